@@ -1,0 +1,1 @@
+"""Examples in, examples out: reading, splitting, augmenting and clustering."""

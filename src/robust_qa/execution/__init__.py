@@ -1,0 +1,1 @@
+"""Configuration, receipts and the runner."""

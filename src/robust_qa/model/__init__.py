@@ -1,0 +1,1 @@
+"""Training and prediction. Needs only torch and transformers."""

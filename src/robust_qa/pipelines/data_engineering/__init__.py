@@ -1,0 +1,1 @@
+"""Files to examples, clusters and windows."""

@@ -1,0 +1,1 @@
+"""Logits to scores, findings and the report."""

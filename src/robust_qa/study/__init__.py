@@ -1,0 +1,1 @@
+"""Recipes and the grid of runs that a study expands into."""

@@ -1,0 +1,1 @@
+"""What extractive question answering is: examples, windows, spans and metrics. No torch."""
