@@ -1,0 +1,52 @@
+"""Read question files as they come: bytes -> JSON values or table rows -> records -> examples."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from robust_qa.corpus.formats.assembly import assemble
+from robust_qa.corpus.formats.binary import parquet_rows, workbook_sheets
+from robust_qa.corpus.formats.columns import Columns
+from robust_qa.corpus.formats.json_values import json_values, looks_like_json
+from robust_qa.corpus.formats.layouts import layout_records
+from robust_qa.corpus.formats.reading import Kind, Note, Reading, log_notes
+from robust_qa.corpus.formats.records import Record
+from robust_qa.corpus.formats.source import Unreadable, blaming, container_of, open_text
+from robust_qa.corpus.formats.tables import delimited_records, workbook_records
+
+__all__ = ["Kind", "Note", "Reading", "log_notes", "read_examples"]
+
+
+def read_examples(
+    path: Path, columns: Mapping[str, str] | None = None, no_answer: Sequence[str] = ()
+) -> Reading:
+    """Every question of a file, in order, whatever the file's name says about its format.
+
+    `columns` maps roles to the file's own names; `no_answer` lists the texts that stand for none.
+    """
+    roles = Columns(columns or {})
+    notes: list[Note] = []
+    with blaming(path):
+        container, records = _open_records(Path(path), roles, notes)
+        examples, layout = assemble(records, no_answer, notes)
+        if not examples:
+            raise Unreadable("it holds no questions; add some or name another file")
+        if not layout:  # SQuAD and MRQA fix their own names, so options for other files may pass
+            roles.require_mapped_names()
+    notes.extend(roles.notes())
+    return Reading(examples, layout or container, notes)
+
+
+def _open_records(path: Path, roles: Columns, notes: list[Note]) -> tuple[str, Iterator[Record]]:
+    match container_of(path):
+        case "xlsx":
+            return "Excel workbook", workbook_records(workbook_sheets(path), roles, notes)
+        case "parquet":
+            return "Parquet", layout_records(parquet_rows(path), roles)
+    text = open_text(path)
+    if text.encoding == "cp1252":
+        advice = "the file was read as Windows-1252; if letters look wrong, save it as UTF-8"
+        notes.append(Note("", Kind.FILE, advice))
+    if looks_like_json(text.first):
+        container, values = json_values(text)
+        return f"flat {container}", layout_records(values, roles)
+    return delimited_records(text.whole(), roles, notes)

@@ -1,0 +1,115 @@
+"""Turn a file's records into examples: unique ids, located answers and a status for each."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from robust_qa.corpus.formats.reading import Kind, Note
+from robust_qa.corpus.formats.records import Record
+from robust_qa.corpus.formats.source import MOST_QUESTIONS, SPLIT_IT, Unreadable
+from robust_qa.corpus.labels import Placement, Repair, accepted_answers, place_all
+from robust_qa.task.examples import NOWHERE, Answer, Example, Status
+
+_KINDS = {Repair.FOUND: Kind.FOUND, Repair.FIRST_OF_SEVERAL: Kind.AMBIGUOUS}
+
+
+def assemble(
+    stream: Iterable[Record], no_answer: Sequence[str], notes: list[Note]
+) -> tuple[list[Example], str]:
+    """The examples and the name of their layout. What was changed is added to `notes`."""
+    records = _collect(stream, {text.strip().casefold() for text in no_answer})
+    labelled = any(record.labels for record in records)
+    first_asked: dict[tuple[str, str], str] = {}
+    examples = []
+    for record, id in zip(records, _unique_ids(records, notes), strict=True):
+        answers, status, remarks = _settle(record, labelled)
+        remarks += _remarks_on_text(record)
+        first = first_asked.setdefault((record.question, record.context), id)
+        if first != id:
+            remarks.append((Kind.REPEATED, f"repeats {first}"))
+        notes.extend(Note(id, kind, f"{remark} ({record.place})") for kind, remark in remarks)
+        examples.append(Example(id, record.question, record.context, answers, status, record.title))
+    return examples, records[0].layout if records else ""
+
+
+def _collect(stream: Iterable[Record], no_answer: set[str]) -> list[Record]:
+    passages: dict[str, str] = {}
+    records: list[Record] = []
+    for record in stream:
+        if len(records) == MOST_QUESTIONS:
+            raise Unreadable(f"it is over the limit of {MOST_QUESTIONS:,} questions; {SPLIT_IT}")
+        record.context = passages.setdefault(record.context, record.context)
+        if no_answer and record.labels:
+            record.labels = [x for x in record.labels if x.text.strip().casefold() not in no_answer]
+            if not record.labels:
+                record.declared = Status.UNANSWERABLE
+        records.append(record)
+    return records
+
+
+def _unique_ids(records: list[Record], notes: list[Note]) -> Iterator[str]:
+    """The first holder of an id keeps it, and later ones become `id#2`, `id#3` and so on."""
+    wanted = [record.id or _made_id(record) for record in records]
+    taken = set(wanted)
+    holders: Counter[str] = Counter()
+    for record, name in zip(records, wanted, strict=True):
+        holders[name] += 1
+        if holders[name] == 1:
+            yield name
+            continue
+        while (id := f"{name}#{holders[name]}") in taken:
+            holders[name] += 1
+        taken.add(id)
+        if record.id:
+            notes.append(Note(id, Kind.RENAMED, f"had the id {name} ({record.place})"))
+        yield id
+
+
+def _made_id(record: Record) -> str:
+    """From the content, so that it survives sorting, new rows and saving in another format."""
+    words = f"{record.question}\0{record.context}".replace("\r", "")
+    return hashlib.sha256(words.encode()).hexdigest()[:12]
+
+
+def _settle(
+    record: Record, labelled: bool
+) -> tuple[tuple[Answer, ...], Status, list[tuple[Kind, str]]]:
+    if not record.labels:
+        if record.declared in (Status.UNANSWERABLE, Status.UNLABELLED):
+            return (), record.declared, []
+        if labelled:
+            return (), Status.UNANSWERABLE, [(Kind.ASSUMED, "has no answer, while others do")]
+        return (), Status.UNLABELLED, []
+
+    placements = place_all(record.context, record.labels)
+    answers = accepted_answers(placements)
+    located = answers[0].start != NOWHERE
+    remarks = [_remark(placement, located) for placement in placements if placement.repair]
+    if record.declared is Status.UNANSWERABLE:
+        if not located:
+            dropped = f"stays unanswerable, as {_quoted(answers[0].text)} is not in the passage"
+            return (), Status.UNANSWERABLE, [(Kind.CONTRADICTORY, dropped)]
+        remarks.append((Kind.CONTRADICTORY, f"keeps its answer {_quoted(answers[0].text)}"))
+    return answers, Status.ANSWERED if located else Status.UNLOCATED, remarks
+
+
+def _remark(placement: Placement, located: bool) -> tuple[Kind, str]:
+    label, answer, repair = placement
+    sentence = f"{_quoted(label.text)} {repair}"
+    if repair is Repair.ABSENT or repair is None:
+        return Kind.SCORING_ONLY if located else Kind.UNLOCATED, sentence
+    if label.start is None:
+        return _KINDS.get(repair, Kind.REPAIRED), f"{sentence}, at {answer.start}"
+    return Kind.REPAIRED, f"{sentence}: {label.start} is now {answer.start}"
+
+
+def _remarks_on_text(record: Record) -> Iterator[tuple[Kind, str]]:
+    if record.filled:
+        yield Kind.FILLED, "has an empty passage, and its answer is in the one above"
+    for name, text in (("question", record.question), ("passage", record.context)):
+        if not any(character.isprintable() and not character.isspace() for character in text):
+            yield Kind.EMPTY, f"has an empty {name}"
+
+
+def _quoted(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:37] + "...")

@@ -1,0 +1,156 @@
+"""Find the questions in JSON values: SQuAD, MRQA, Label Studio, or flat objects."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from robust_qa.corpus.formats.columns import Columns, plain
+from robust_qa.corpus.formats.json_values import Values
+from robust_qa.corpus.formats.records import Record, labels_of, object_record, offset_of, text_of
+from robust_qa.corpus.formats.source import Unreadable
+from robust_qa.corpus.labels import Label
+from robust_qa.task.examples import NOWHERE, Status
+
+MOST_WRAPPERS = 8  # lists and objects around a question
+
+
+def layout_records(values: Values, columns: Columns) -> Iterator[Record]:
+    for place, value in values:
+        yield from _records(value, columns, place, depth=0)
+
+
+def _records(value: Any, columns: Columns, place: str, depth: int) -> Iterator[Record]:
+    if depth > MOST_WRAPPERS:
+        raise Unreadable(
+            f"its questions are nested beyond the limit of {MOST_WRAPPERS} levels; "
+            "give them as one list of objects"
+        )
+    if isinstance(value, list):
+        for number, item in enumerate(value, 1):
+            yield from _records(item, columns, _within(place, f"item {number}"), depth + 1)
+        return
+    fields = _fields(value, place)
+    if isinstance(fields.get("paragraphs"), list):
+        for number, paragraph in enumerate(fields["paragraphs"], 1):
+            where = f"{place}, paragraph {number}"
+            yield from _paragraph(paragraph, fields.get("title"), columns, where)
+    elif "qas" in fields:
+        yield from _paragraph(value, fields.get("title"), columns, place)
+    elif isinstance(fields.get("data"), dict) and _is_task(fields, columns):
+        yield _task(fields, columns, place)
+    elif (rows := _rows_of_frame(value, columns)) is not None:
+        yield from _records(rows, columns, place, depth + 1)
+    elif columns.is_header(tuple(value)):
+        yield object_record(value, columns, place)
+    elif fields.keys() != {"header"}:  # MRQA's first line
+        for name, inner in _unwrapped(value, columns, place):
+            yield from _records(inner, columns, _within(place, name), depth + 1)
+
+
+def _within(place: str, part: str) -> str:
+    return part if place == "line 1" else f"{place}, {part}"
+
+
+def _fields(value: Any, place: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise Unreadable(f"{place} is not an object with named fields; correct or remove it")
+    return {plain(key): inner for key, inner in value.items()}
+
+
+def _items(value: Any, key: str, place: str) -> list[Any]:
+    if not isinstance(value, list | None):
+        raise Unreadable(f"`{key}` in {place} is not a list; put it in square brackets")
+    return value or []
+
+
+def _unwrapped(value: dict[str, Any], columns: Columns, place: str) -> list[tuple[str, Any]]:
+    """What `{"data": [...]}`, `{"train": [...], "dev": [...]}` or `{id: question}` hold."""
+    if "data" in value and isinstance(value["data"], list | dict):
+        return [("data", value["data"])]
+    if value and all(isinstance(inner, dict) for inner in value.values()):
+        return [
+            (repr(key[:40]), {"id": key, **inner} if columns.is_header(tuple(inner)) else inner)
+            for key, inner in value.items()
+        ]
+    lists = [
+        (repr(key[:40]), inner)
+        for key, inner in value.items()
+        if isinstance(inner, list) and inner and isinstance(inner[0], dict)
+    ]
+    if not lists or any(plain(key) in ("question", "context") for key in value):
+        raise columns.missing(tuple(value), place)
+    return lists
+
+
+def _rows_of_frame(value: dict[str, Any], columns: Columns) -> list[dict[str, Any]] | None:
+    """The rows of a table that was saved column by column, as pandas does by default."""
+    names, rows, cells = value.get("columns"), value.get("data"), list(value.values())
+    if isinstance(names, list) and isinstance(rows, list):
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            keys = [text_of(name, "column name", "`columns`") for name in names]
+            return [dict(zip(keys, row, strict=True)) for row in rows]
+    elif all(isinstance(c, list | dict) for c in cells) and columns.is_header(tuple(value)):
+        by_row = [c if isinstance(c, dict) else dict(enumerate(c)) for c in cells]
+        if all(column.keys() == by_row[0].keys() for column in by_row):
+            return [dict(zip(value, (c[row] for c in by_row), strict=True)) for row in by_row[0]]
+    return None
+
+
+def _paragraph(paragraph: Any, title: Any, columns: Columns, place: str) -> Iterator[Record]:
+    fields = _fields(paragraph, place)
+    for key in ("context", "qas"):
+        if key not in fields:
+            raise Unreadable(f"{place} has no key `{key}`; add it")
+    context = text_of(fields["context"], "passage", place)
+    for number, qa in enumerate(_items(fields["qas"], "qas", place), 1):
+        where = f"{place}, question {number}"
+        detected = _fields(qa, where).get("detectedanswers")
+        record = object_record({**qa, "context": context, "title": title}, columns, where)
+        record.layout = "MRQA" if "qid" in qa or detected is not None else "SQuAD"
+        if slices := _slices(detected, context, where):
+            record.labels = slices + [Label(label.text, NOWHERE) for label in record.labels]
+        yield record
+
+
+def _slices(detected: Any, context: str, place: str) -> list[Label]:
+    """MRQA's spans include their end, and their text may differ from the passage's."""
+    labels = []
+    for answer in _items(detected, "detected_answers", place):
+        fields = _fields(answer, place)
+        text = text_of(fields.get("text"), "answer", place)
+        match fields.get("charspans"):
+            case [[int(start), int(last)], *_] if 0 <= start <= last < len(context):
+                piece = context[start : last + 1]
+                # A slice that shares nothing with its text comes from a passage that was changed.
+                agrees = plain(piece) in plain(text) or plain(text) in plain(piece)
+                labels.append(Label(piece if agrees and piece.strip() else text, start))
+            case [[start, *_], *_]:
+                labels.append(Label(text, offset_of(start, place)))
+            case _:
+                labels.append(Label(text))
+    return [label for label in labels if label.text.strip()]
+
+
+def _is_task(fields: dict[str, Any], columns: Columns) -> bool:
+    if fields.keys() & {"annotations", "completions"}:
+        return True
+    data = fields["data"]
+    return columns.is_header(tuple(data)) and _rows_of_frame(data, columns) is None
+
+
+def _task(task: dict[str, Any], columns: Columns, place: str) -> Record:
+    record = object_record(task["data"], columns, place)
+    record.id = record.id or text_of(task.get("id"), "id", place)
+    record.layout = "Label Studio"
+    given = _items(task.get("annotations", task.get("completions")), "annotations", place)
+    annotations = [_fields(annotation, place) for annotation in given]
+    finished = [a for a in annotations if not (a.get("wascancelled") or a.get("skipped"))]
+    if finished:
+        record.labels, record.declared = [], Status.UNANSWERABLE
+    for annotation in finished:
+        for result in _items(annotation.get("result"), "result", place):
+            value = _fields(result, place).get("value")
+            if isinstance(value, dict) and value.keys() & {"text", "start"}:
+                record.labels += labels_of(value, None, record.context, place)
+    if record.labels:
+        record.declared = None
+    return record

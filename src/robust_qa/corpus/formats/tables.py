@@ -1,0 +1,149 @@
+"""Find the header and the questions in rows of text, from a CSV file or a worksheet."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from robust_qa.corpus.formats.columns import Columns, plain
+from robust_qa.corpus.formats.reading import Kind, Note
+from robust_qa.corpus.formats.records import Record, row_record
+from robust_qa.corpus.formats.source import MOST_BYTES_AT_ONCE, Unreadable
+
+MOST_COLUMNS = 16_384  # as in Excel
+MOST_ROWS_ABOVE_HEADER = 50
+SEPARATORS = {",": "CSV", "\t": "TSV", ";": "CSV (semicolons)", "|": "CSV (bars)"}
+
+Row = tuple[int, list[str]]  # numbered as a spreadsheet shows it
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_OPENING = 100_000  # characters in which to look for the header
+
+
+def delimited_records(
+    text: str, columns: Columns, notes: list[Note]
+) -> tuple[str, Iterator[Record]]:
+    text = text.rstrip("\x1a")  # DOS's end of file
+    if "\0" in text[:100] and "\n" not in text[: text.index("\0")]:
+        raise Unreadable("it is not text in a known encoding; save it as CSV UTF-8, .xlsx or JSON")
+    headers = {
+        separator: _likeliest_header(delimited_rows(text[:_OPENING], separator, False), columns)
+        for separator in SEPARATORS
+    }
+    separator = max(headers, key=lambda separator: _likeness(headers[separator], columns))
+    number, names = header = headers[separator]
+    if not names:
+        raise Unreadable("it is empty; add a header and questions or name another file")
+    if not columns.is_header(names):
+        raise columns.missing(names, f"row {number}")
+
+    # A space after each separator is the writer's habit, and no part of the passage.
+    dialect: dict[str, Any] = {"skipinitialspace": all(name[:1] == " " for name in names[1:])}
+    if separator == "\t" and _quotes_are_text(text, len(names)):
+        dialect["quoting"] = csv.QUOTE_NONE
+    rows = delimited_rows(text, separator, **dialect)
+    return SEPARATORS[separator], _records(rows, header, columns, notes, sheet="")
+
+
+def workbook_records(
+    sheets: Iterable[tuple[str, list[Row]]], columns: Columns, notes: list[Note]
+) -> Iterator[Record]:
+    """The questions of every sheet that has the columns for them."""
+    read, skipped = [], {}
+    for name, rows in sheets:
+        header = _likeliest_header(rows, columns)
+        if columns.is_header(header[1]):
+            read.append(repr(name))
+            yield from _records(rows, header, columns, notes, sheet=f" of sheet {name!r}")
+        elif rows:
+            skipped[f"sheet {name!r}"] = header
+    if skipped and not read:
+        sheet = max(skipped, key=lambda sheet: _likeness(skipped[sheet], columns))
+        raise columns.missing(skipped[sheet][1], sheet)
+    notes.extend(Note(sheet, Kind.SKIPPED, "has no question and passage") for sheet in skipped)
+    if len(read) > 1:
+        notes.append(Note("", Kind.FILE, f"the sheets {', '.join(read)} were read as one"))
+
+
+def delimited_rows(text: str, separator: str, strict: bool = True, **dialect: Any) -> Iterator[Row]:
+    """The rows that are not blank. Line breaks inside a cell stay as they are."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES_AT_ONCE))
+    number = 0
+    try:
+        reader = csv.reader(_lines(text, separator), delimiter=separator, strict=strict, **dialect)
+        for number, cells in enumerate(reader, 1):
+            if any(map(str.strip, cells)):
+                yield number, cells
+    except csv.Error:
+        raise Unreadable(
+            f"row {number + 1} has a stray or unclosed quotation mark; "
+            'put the cell in quotes and double those inside it ("")'
+        ) from None
+
+
+def _lines(text: str, separator: str) -> Iterator[str]:
+    for number, match in enumerate(_LINE.finditer(text), 1):
+        line = match[0]
+        # Quoted text may hold any number of separators, but not as a tenth of a huge line.
+        if len(line) > _OPENING and line.count(separator) > max(MOST_COLUMNS, len(line) // 10):
+            raise Unreadable(f"line {number} is over the limit of {MOST_COLUMNS:,} columns; fix it")
+        yield line
+
+
+def _quotes_are_text(text: str, width: int) -> bool:
+    """Excel quotes the cells of a tab-separated file; scripts mostly just join them with tabs."""
+    if '"' not in text:
+        return False
+    try:
+        if all(len(cells) <= width for _, cells in delimited_rows(text, "\t")):
+            return False
+    except Unreadable:
+        pass
+    rows = delimited_rows(text, "\t", quoting=csv.QUOTE_NONE)
+    return all(len(cells) in (1, width) for _, cells in rows)
+
+
+def _likeliest_header(rows: Iterable[Row], columns: Columns) -> Row:
+    opening = list(islice(rows, MOST_ROWS_ABOVE_HEADER + 1))
+    first = next((row for row in opening if columns.is_header(row[1])), None)
+    return first or max(opening, key=lambda row: _likeness(row, columns), default=(0, []))
+
+
+def _likeness(row: Row, columns: Columns) -> tuple[bool, int, bool, int]:
+    """Failing known names, the header is the first row of several cells."""
+    number, cells = row
+    several = sum(1 for cell in cells if cell.strip()) > 1
+    return columns.is_header(cells), columns.roles_among(cells), several, -number
+
+
+def _records(
+    rows: Iterable[Row], header: Row, columns: Columns, notes: list[Note], sheet: str
+) -> Iterator[Record]:
+    header_number, names = header
+    positions = columns.positions(tuple(names), f"row {header_number}{sheet}")
+    question, context = positions.of["question"], positions.of["context"]
+    above = ""
+    for number, cells in rows:
+        place = f"row {number}{sheet}"
+        if number <= header_number:
+            if number < header_number and len(cells) >= len(names) and all(map(str.strip, cells)):
+                notes.append(Note(place, Kind.SKIPPED, "lies above the header"))
+            continue
+        if not sheet and any(map(str.strip, cells[len(names) :])):
+            raise Unreadable(
+                f"{place} has {len(cells)} cells under a header of {len(names)}; "
+                "put quotes around each cell that contains the separator"
+            )
+        cells = cells + [""] * (len(names) - len(cells))
+        if all(len(cells[i]) < 200 and plain(cells[i]) == plain(names[i]) for i in (question, context)):
+            notes.append(Note(place, Kind.SKIPPED, "repeats the header"))
+        elif not (cells[question].strip() or cells[context].strip()):
+            notes.append(Note(place, Kind.SKIPPED, "has neither a question nor a passage"))
+        else:
+            record = row_record(cells, positions, place)
+            # A merged cell, or a passage typed once for its questions, leaves blanks below it.
+            if not record.context and any(label.text.strip() in above for label in record.labels):
+                record.context, record.filled = above, True
+            above = record.context or above
+            yield record
