@@ -1,6 +1,7 @@
 """`robust-qa check`: read, repair and describe a data file."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -60,11 +61,13 @@ def check(
 
     shown = len(reading.examples) + len(reading.notes) if show_all else _SHOWN
     findings = [*_notes(reading, shown), *_odd_answers(reading.examples, max_answer_tokens, shown)]
-    click.echo(f"{click.format_filename(file)}: {reading.format}")
-    click.echo("\n".join(_overview(reading.examples)))
-    click.echo("\n".join(findings) or "\nNothing needed repair.")
+    lines = [f"{file}: {reading.format}", *_overview(reading.examples)]
+    lines += findings or ["\nNothing needed repair."]
     if out:
-        click.echo(f"\nWrote {click.format_filename(out)}.")
+        lines.append(f"\nWrote {out}.")
+    # The report quotes the file, which may hold letters that this terminal cannot show.
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _overview(examples: list[Example]) -> Iterator[str]:

@@ -16,7 +16,7 @@ SYNONYMS = {
     "context": "context contexts contexttext passage passages passagetext paragraph paragraphs "
     "paragraphtext documenttext document doc article story content body text",
     "answer": "answers answer answertext answerstext answertexts goldanswer goldanswers "
-    "correctanswer expectedanswer groundtruth answerspan gold span a label text response",
+    "correctanswer expectedanswer groundtruth answerspan gold span a text label response",
     "start": "answerstart answersanswerstart answerstarts answersstart answeroffset start "
     "startindex startidx startchar charstart startoffset startposition startpos offset",
     "end": "answerend answersanswerend answersend end endindex endidx endchar charend endoffset",
@@ -25,6 +25,7 @@ SYNONYMS = {
     "unanswerable": "isimpossible impossible unanswerable isunanswerable noanswer",
     "status": "status",
 }
+_VAGUE_CONTEXT = {"document", "doc", "article", "story", "content", "body", "text"}
 _ROLE_ALIASES = {"passage": "context", "answers": "answer", "answerstart": "start"}
 _NUMBERED = re.compile(r"answers?(text)?\d+(text)?")
 _NUMBERED_START = re.compile(r"(answers?)?\d*(answer)?start\d*")
@@ -63,10 +64,7 @@ class Columns:
             of = self._match(names)
             if not self.is_header(names):
                 raise self.missing(names, place)
-            for role, index in of.items():
-                rivals = [name for name in names if _same(name, names[index])]
-                if len(rivals) > 1 and role in ("question", "context", "id"):
-                    raise Unreadable(f"{place} has two columns named {rivals[0]!r}; rename one")
+            self._refuse_rivals(names, of, place)
             self._headers[names] = Positions(of, self._answer_columns(names, of))
         return self._headers[names]
 
@@ -103,6 +101,20 @@ class Columns:
             "map it with --column answer=NAME"
         )
         return [Note("", Kind.FILE, advice)] if unused else []
+
+    def _refuse_rivals(self, names: Sequence[str], of: dict[str, int], place: str) -> None:
+        unused = [name for index, name in enumerate(names) if index not in of.values()]
+        for role in ("question", "context", "id"):
+            if role in of and any(_same(name, names[of[role]]) for name in unused):
+                raise Unreadable(f"{place} has two columns named {names[of[role]]!r}; rename one")
+        # Beside `text`, a column called `document` may well hold file names.
+        passage = names[of["context"]]
+        rival = next((name for name in unused if plain(name) in _VAGUE_CONTEXT), None)
+        if rival and plain(passage) in _VAGUE_CONTEXT and "context" not in self._mapped:
+            raise Unreadable(
+                f"either {passage!r} or {rival!r} in {place} could be the passage; "
+                "choose with --column context=NAME"
+            )
 
     def _match(self, names: Sequence[str]) -> dict[str, int]:
         spelled = [plain(name) for name in names]

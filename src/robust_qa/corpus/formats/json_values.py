@@ -12,10 +12,11 @@ MOST_VALUES = 8_000_000  # in one document or line: two bytes of `[]` take sixty
 
 Values = Iterator[tuple[str, Any]]  # each with its place in the file, for messages
 
-_OPENING = re.compile(r"""\s*(\{|\[\s*([\[\]{"/]|$)|//|/\*)""")
+_OPENING = re.compile(r"""\s*(\{|\[\s*([\[\]{"/]|$)|//|/\*|```)""")
 _TWO_LINES_OF_OBJECTS = re.compile(r"\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
 _LINE = re.compile(r"[^\n]*\n?")
-_GAP = re.compile(r"[\s\ufeff\x1a]*")  # joined files keep their byte-order marks
+# Joined files keep their byte-order marks, and pasted ones a Markdown fence or a comment line.
+_GAP = re.compile(r"(?:[\s\ufeff\x1a]++|```\w*+|//[^\r\n]*+)*+")
 
 
 def looks_like_json(text: str) -> bool:
@@ -44,7 +45,7 @@ def _without_rival_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-# Decimals stay text, so that the answer 1.50 keeps its zero. NaN is how pandas writes an empty cell.
+# Decimals stay text, so that the answer 1.50 keeps its zero. NaN is pandas' empty cell.
 _DECODER = json.JSONDecoder(
     parse_float=str,
     parse_constant=lambda _: None,

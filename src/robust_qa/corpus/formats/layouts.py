@@ -35,6 +35,9 @@ def _records(value: Any, columns: Columns, place: str, depth: int) -> Iterator[R
             yield from _paragraph(paragraph, fields.get("title"), columns, where)
     elif "qas" in fields:
         yield from _paragraph(value, fields.get("title"), columns, place)
+    elif "context" in fields and _holds_objects(fields.get("questions")):
+        paragraph = {"context": fields["context"], "qas": fields["questions"]}
+        yield from _paragraph(paragraph, fields.get("title"), columns, place)
     elif isinstance(fields.get("data"), dict) and _is_task(fields, columns):
         yield _task(fields, columns, place)
     elif (rows := _rows_of_frame(value, columns)) is not None:
@@ -62,6 +65,10 @@ def _items(value: Any, key: str, place: str) -> list[Any]:
     return value or []
 
 
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
 def _unwrapped(value: dict[str, Any], columns: Columns, place: str) -> list[tuple[str, Any]]:
     """What `{"data": [...]}`, `{"train": [...], "dev": [...]}` or `{id: question}` hold."""
     if "data" in value and isinstance(value["data"], list | dict):
@@ -71,12 +78,8 @@ def _unwrapped(value: dict[str, Any], columns: Columns, place: str) -> list[tupl
             (repr(key[:40]), {"id": key, **inner} if columns.is_header(tuple(inner)) else inner)
             for key, inner in value.items()
         ]
-    lists = [
-        (repr(key[:40]), inner)
-        for key, inner in value.items()
-        if isinstance(inner, list) and inner and isinstance(inner[0], dict)
-    ]
-    if not lists or any(plain(key) in ("question", "context") for key in value):
+    lists = [(repr(key[:40]), inner) for key, inner in value.items() if _holds_objects(inner)]
+    if not lists or any(plain(key) in ("question", "context", "answers") for key in value):
         raise columns.missing(tuple(value), place)
     return lists
 
@@ -106,6 +109,8 @@ def _paragraph(paragraph: Any, title: Any, columns: Columns, place: str) -> Iter
         detected = _fields(qa, where).get("detectedanswers")
         record = object_record({**qa, "context": context, "title": title}, columns, where)
         record.layout = "MRQA" if "qid" in qa or detected is not None else "SQuAD"
+        # MRQA's SQuAD also keeps the original `id`, but its scorer goes by `qid`.
+        record.id = text_of(qa.get("qid"), "id", where).strip() or record.id
         if slices := _slices(detected, context, where):
             record.labels = slices + [Label(label.text, NOWHERE) for label in record.labels]
         yield record
@@ -121,13 +126,17 @@ def _slices(detected: Any, context: str, place: str) -> list[Label]:
             case [[int(start), int(last)], *_] if 0 <= start <= last < len(context):
                 piece = context[start : last + 1]
                 # A slice that shares nothing with its text comes from a passage that was changed.
-                agrees = plain(piece) in plain(text) or plain(text) in plain(piece)
+                agrees = _letters(piece) in _letters(text) or _letters(text) in _letters(piece)
                 labels.append(Label(piece if agrees and piece.strip() else text, start))
             case [[start, *_], *_]:
                 labels.append(Label(text, offset_of(start, place)))
             case _:
                 labels.append(Label(text))
     return [label for label in labels if label.text.strip()]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _is_task(fields: dict[str, Any], columns: Columns) -> bool:

@@ -18,6 +18,7 @@ _FALSE = {"false", "no", "n", "0", "0.0", "f", "falsch", "faux", "falso"}
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _STATUSES = {status.value: status for status in Status}
 _OFFSET = re.compile(r"([-+]?\d{1,18})(?:[.,]0{1,2})?|[(\[](-?\d{1,18})(?:,\s*\d+)?[)\]]")
+_SCIENTIFIC_OFFSET = re.compile(r"\d(?:\.\d+)?[eE]\+?0?\d")
 _GROUPED_OFFSET = re.compile(r"\d{1,3}(?:[,.'\s]\d{3}){1,3}")
 _PRINTED_COLLECTION = re.compile(r"""\[\s*\]|\[\s*['"{].*\]|\{\s*['"].*\}""", re.DOTALL)
 _LONGEST_COLLECTION = 100_000  # characters; a parse tree is a hundred times its text
@@ -50,7 +51,9 @@ def row_record(cells: Sequence[Any], positions: Positions, place: str) -> Record
     if not labels and "end" in value:
         labels = _span_label(value.get("start"), value["end"], context, place)
 
-    declared = _STATUSES.get(plain(status)) if isinstance(status := value.get("status"), str) else None
+    declared = (
+        _STATUSES.get(plain(status)) if isinstance(status := value.get("status"), str) else None
+    )
     if _is_set(value.get("unanswerable"), place):
         declared = Status.UNANSWERABLE
     elif not positions.answers and not declared:
@@ -86,6 +89,8 @@ def offset_of(value: Any, place: str) -> int | None:
         return None
     if match := _OFFSET.fullmatch(text):
         return max(-1, int(match[1] or match[2]))
+    if _SCIENTIFIC_OFFSET.fullmatch(text):
+        return round(float(text))
     if _GROUPED_OFFSET.fullmatch(text):
         return int(re.sub(r"\D", "", text))
     raise Unreadable(
@@ -95,10 +100,8 @@ def offset_of(value: Any, place: str) -> int | None:
 
 def labels_of(answers: Any, starts: Any, context: str, place: str) -> list[Label]:
     """Takes a text, an object with `text` and `answer_start`, or lists in place of any of them."""
-    if isinstance(answers, str) and _PRINTED_COLLECTION.fullmatch(answers.strip()):
-        # An answer may itself look like a list, as in a passage about code.
-        if answers.strip() not in context or (answers.strip() == "[]" and starts in (None, "", "[]")):
-            answers, starts = _parsed(answers), _parsed(starts)
+    if isinstance(answers, str) and _is_printed_collection(answers.strip(), context):
+        answers, starts = _parsed(answers), _parsed(starts)
     labels = []
     for answer, start in zip_longest(_listed(answers), _listed(starts)):
         if isinstance(answer, dict):
@@ -149,6 +152,11 @@ def _first(fields: dict[str, Any], *keys: str) -> Any:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def _is_printed_collection(cell: str, context: str) -> bool:
+    """An answer may itself look like a list, as in a passage about code."""
+    return bool(_PRINTED_COLLECTION.fullmatch(cell)) and cell not in context
 
 
 def _parsed(cell: Any) -> Any:

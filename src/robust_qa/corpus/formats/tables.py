@@ -136,7 +136,9 @@ def _records(
                 "put quotes around each cell that contains the separator"
             )
         cells = cells + [""] * (len(names) - len(cells))
-        if all(len(cells[i]) < 200 and plain(cells[i]) == plain(names[i]) for i in (question, context)):
+        if all(
+            len(cells[i]) < 200 and plain(cells[i]) == plain(names[i]) for i in (question, context)
+        ):
             notes.append(Note(place, Kind.SKIPPED, "repeats the header"))
         elif not (cells[question].strip() or cells[context].strip()):
             notes.append(Note(place, Kind.SKIPPED, "has neither a question nor a passage"))

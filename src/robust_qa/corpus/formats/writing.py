@@ -81,7 +81,7 @@ def write_predictions(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
 
 
 def write_submission(predictions: Mapping[str, str], path: Path) -> None:
-    """The leaderboard's `Id,Predicted` file, sorted by id. A program reads it: nothing is escaped."""
+    """The leaderboard's `Id,Predicted` file. A program reads it, so nothing is escaped."""
     with _replacing(path) as file:
         csv.writer(file).writerows([("Id", "Predicted"), *sorted(predictions.items())])
 
