@@ -98,7 +98,7 @@ def _remark(placement: Placement, located: bool) -> tuple[Kind, str]:
     sentence = f"{_quoted(label.text)} {repair}"
     if repair is Repair.ABSENT or repair is None:
         return Kind.SCORING_ONLY if located else Kind.UNLOCATED, sentence
-    if label.start is None:
+    if label.start in (None, answer.start):
         return _KINDS.get(repair, Kind.REPAIRED), f"{sentence}, at {answer.start}"
     return Kind.REPAIRED, f"{sentence}: {label.start} is now {answer.start}"
 

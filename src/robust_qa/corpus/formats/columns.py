@@ -79,8 +79,9 @@ class Columns:
         )
 
     def require_mapped_names(self) -> None:
+        seen = {plain(name) for names in self._headers for name in names}
         for role, name in self._mapped.items():
-            if not any(role in positions.of for positions in self._headers.values()):
+            if plain(name) not in seen:
                 raise Unreadable(
                     f"it has no column {name!r}; give --column {role}=NAME one of "
                     f"{_listed(next(iter(self._headers), ()))}"

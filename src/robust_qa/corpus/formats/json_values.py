@@ -12,7 +12,7 @@ MOST_VALUES = 8_000_000  # in one document or line: two bytes of `[]` take sixty
 
 Values = Iterator[tuple[str, Any]]  # each with its place in the file, for messages
 
-_OPENING = re.compile(r"""\s*(\{|\[\s*([\[\]{"/]|$)|//|/\*|```)""")
+_OPENING = re.compile(r"""\s*(```\w*\s*)?(\{|\[\s*([\[\]{"/]|$)|//|/\*)""")
 _TWO_LINES_OF_OBJECTS = re.compile(r"\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
 _LINE = re.compile(r"[^\n]*\n?")
 # Joined files keep their byte-order marks, and pasted ones a Markdown fence or a comment line.

@@ -1,5 +1,6 @@
 """Find the questions in JSON values: SQuAD, MRQA, Label Studio, or flat objects."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,8 @@ from robust_qa.corpus.labels import Label
 from robust_qa.task.examples import NOWHERE, Status
 
 MOST_WRAPPERS = 8  # lists and objects around a question
+
+_ARTICLE_OR_GAP = re.compile(r"\b(?:an?|the)\b|[\W_]+")
 
 
 def layout_records(values: Values, columns: Columns) -> Iterator[Record]:
@@ -125,7 +128,7 @@ def _slices(detected: Any, context: str, place: str) -> list[Label]:
         match fields.get("charspans"):
             case [[int(start), int(last)], *_] if 0 <= start <= last < len(context):
                 piece = context[start : last + 1]
-                # A slice that shares nothing with its text comes from a passage that was changed.
+                # A slice that is not its text comes from a passage that was changed since.
                 agrees = _letters(piece) in _letters(text) or _letters(text) in _letters(piece)
                 labels.append(Label(piece if agrees and piece.strip() else text, start))
             case [[start, *_], *_]:
@@ -136,7 +139,7 @@ def _slices(detected: Any, context: str, place: str) -> list[Label]:
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    return _ARTICLE_OR_GAP.sub("", text.casefold())
 
 
 def _is_task(fields: dict[str, Any], columns: Columns) -> bool:
