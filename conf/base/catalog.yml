@@ -1,0 +1,129 @@
+# `${study:}` is the study's name. A run is `<variant>.seed_<n>`.
+
+# The config loader fills these two in from the parameters.
+corpus:
+  type: robust_qa.datasets.questions.CorpusDataset
+  filepath: data/01_raw/mrqa  # where downloads go
+  metadata: {kedro-viz: {layer: raw}}
+
+pretrained:
+  type: robust_qa.datasets.checkpoints.PretrainedDataset
+  metadata: {kedro-viz: {layer: raw}}
+
+examples:
+  type: robust_qa.datasets.questions.QuestionsDataset
+  filepath: data/02_intermediate/${study:}/examples.parquet
+  metadata: {kedro-viz: {layer: intermediate}}
+
+"questions__{name}":
+  type: robust_qa.datasets.questions.QuestionsDataset
+  filepath: data/03_primary/${study:}/{name}.parquet
+  metadata: {kedro-viz: {layer: features}}
+
+"embeddings__{name}":
+  type: robust_qa.datasets.arrays.ArrayDataset
+  filepath: data/04_feature/${study:}/embeddings/{name}.npz
+  metadata: {kedro-viz: {layer: features}}
+
+"centres__{name}":
+  type: robust_qa.datasets.arrays.ArrayDataset
+  filepath: data/04_feature/${study:}/centres/{name}.npz
+  metadata: {kedro-viz: {layer: features}}
+
+"windows__{name}":
+  type: robust_qa.datasets.arrays.WindowsDataset
+  filepath: data/05_model_input/${study:}/{name}.npz
+  metadata: {kedro-viz: {layer: model input}}
+
+"{variant}.{seed}.checkpoint":
+  type: robust_qa.datasets.checkpoints.CheckpointDataset
+  filepath: data/06_models/${study:}/{variant}/{seed}
+  metadata: {kedro-viz: {layer: models}}
+
+"{variant}.{seed}.logits":
+  type: robust_qa.datasets.arrays.ArraysDataset
+  filepath: data/07_model_output/${study:}/{variant}/{seed}/logits.npz
+  metadata: {kedro-viz: {layer: models}}
+
+"{variant}.{seed}.gating":
+  type: robust_qa.datasets.arrays.ArraysDataset
+  filepath: data/07_model_output/${study:}/{variant}/{seed}/gating.npz
+  metadata: {kedro-viz: {layer: models}}
+
+"{variant}.{seed}.history":
+  type: json.JSONDataset
+  filepath: data/07_model_output/${study:}/{variant}/{seed}/history.json
+  metadata: {kedro-viz: {layer: models}}
+
+"{variant}.answers":
+  type: pandas.ParquetDataset
+  filepath: data/07_model_output/${study:}/{variant}/answers.parquet
+  metadata: {kedro-viz: {layer: model output}}
+
+"{variant}.training":
+  type: json.JSONDataset
+  filepath: data/07_model_output/${study:}/{variant}/training.json
+  metadata: {kedro-viz: {layer: model output}}
+
+"{variant}.diagnosis":
+  type: pandas.ParquetDataset
+  filepath: data/07_model_output/${study:}/{variant}/diagnosis.parquet
+  metadata: {kedro-viz: {layer: model output}}
+
+# Every run's answer to every question, under both decoding rules.
+answers:
+  type: pandas.ParquetDataset
+  filepath: data/08_reporting/${study:}/answers.parquet
+  metadata: {kedro-viz: {layer: reporting}}
+
+losses:
+  type: pandas.ParquetDataset
+  filepath: data/08_reporting/${study:}/losses.parquet
+  metadata: {kedro-viz: {layer: reporting}}
+
+scores:
+  type: robust_qa.datasets.results.TableDataset
+  filepath: data/08_reporting/${study:}/scores.csv
+  latex: false
+  metadata: {kedro-viz: {layer: reporting}}
+
+runs:
+  type: robust_qa.datasets.results.TableDataset
+  filepath: data/08_reporting/${study:}/runs.csv
+  latex: false
+  metadata: {kedro-viz: {layer: reporting}}
+
+"passages__{name}":
+  type: pandas.ParquetDataset
+  filepath: data/08_reporting/${study:}/passages/{name}.parquet
+  metadata: {kedro-viz: {layer: reporting}}
+
+"disagreements__{name}":
+  type: json.JSONDataset
+  filepath: data/08_reporting/${study:}/disagreements/{name}.json
+  metadata: {kedro-viz: {layer: reporting}}
+
+"table__{name}":
+  type: robust_qa.datasets.results.TableDataset
+  filepath: data/08_reporting/${study:}/tables/{name}.csv
+  metadata: {kedro-viz: {layer: reporting}}
+
+"figure__{name}":
+  type: robust_qa.datasets.results.FigureDataset
+  filepath: data/08_reporting/${study:}/figures/{name}.png
+  save_args: {format: png, dpi: 150}
+  metadata: {kedro-viz: {layer: reporting}}
+
+submission:
+  type: pandas.CSVDataset
+  filepath: data/08_reporting/${study:}/submission.csv
+  load_args: {dtype: str, keep_default_na: false}
+  metadata: {kedro-viz: {layer: reporting}}
+
+report:
+  type: text.TextDataset
+  filepath: data/08_reporting/${study:}/report.html
+  fs_args:
+    open_args_save: {mode: w, encoding: utf-8}
+    open_args_load: {mode: r, encoding: utf-8}
+  metadata: {kedro-viz: {layer: reporting}}

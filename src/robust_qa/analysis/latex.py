@@ -1,0 +1,1 @@
+def latex_table(t): return ""

@@ -1,0 +1,55 @@
+"""Subsamples and held-out parts."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from robust_qa.errors import UserError
+from robust_qa.study.data import SELECTION, VALIDATION, Selection
+from robust_qa.task.examples import Example
+
+
+def lot(seed: int, text: str) -> bytes:
+    """A seeded place in a random order, which nothing else in the corpus can change."""
+    return hashlib.blake2b(f"{seed}:{text}".encode(), digest_size=8).digest()
+
+
+def by_file(examples: Iterable[Example]) -> dict[str, list[Example]]:
+    files = defaultdict(list)
+    for example in examples:
+        files[f"{example.split}/{example.domain}"].append(example)
+    return files
+
+
+def select(examples: Sequence[Example], selection: Selection) -> list[Example]:
+    """A smaller subsample is always a part of a larger one with the same seed."""
+    files = by_file(examples)
+    for source in selection.sources:
+        if not any(own[0].comes_from([source]) for own in files.values()):
+            raise UserError(f"The corpus has no questions in {source}; it has {', '.join(files)}.")
+    amounts = dict(selection.subsample)
+    chosen = []
+    for name, own in files.items():
+        if own[0].comes_from(selection.sources):
+            amount = amounts.get(name, amounts.get(own[0].split, 1))
+            count = int(amount) if amount > 1 else max(1, round(amount * len(own)))
+            kept = set(sorted((e.id for e in own), key=lambda id: lot(selection.seed, id))[:count])
+            chosen += [example for example in own if example.id in kept]
+    return chosen
+
+
+def cut_selection_split(examples: Sequence[Example], share: float, seed: int) -> list[Example]:
+    """Move about `share` of each validation domain to the selection split, in whole passages."""
+    if not share:
+        return list(examples)
+    moved = set()
+    for name, own in by_file(e for e in examples if e.split == VALIDATION).items():
+        passages = sorted({example.context for example in own}, key=lambda text: lot(seed, text))
+        if len(passages) < 2:
+            raise UserError(f"{name} has one passage, too few to cut; set selection_share to 0.")
+        moved.update(passages[: min(max(1, round(share * len(passages))), len(passages) - 1)])
+    return [
+        replace(e, split=SELECTION) if e.split == VALIDATION and e.context in moved else e
+        for e in examples
+    ]

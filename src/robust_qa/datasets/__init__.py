@@ -1,0 +1,1 @@
+"""Kedro datasets. Each has `paths()`, the files that a receipt must cover."""

@@ -1,0 +1,43 @@
+"""Model folders. Loading gives the folder, so that the node decides what to read from it."""
+
+from pathlib import Path
+from typing import Any
+
+from kedro.io import AbstractDataset, DatasetError
+
+from robust_qa.datasets.files import LocalDataset
+from robust_qa.folders import replacing
+from robust_qa.hub import locate_model
+
+
+class CheckpointDataset(LocalDataset):
+    """Saves anything with a `save(folder)` method, and never leaves half of it."""
+
+    def save(self, data: Any) -> None:
+        with replacing(self.path) as draft:
+            data.save(draft)
+
+    def load(self) -> Path:
+        return self.path
+
+
+class PretrainedDataset(AbstractDataset):
+    """A model on the hub or in a folder of the user's."""
+
+    def __init__(self, source: str, metadata: dict[str, Any] | None = None) -> None:
+        self.source, self.metadata = source, metadata
+
+    def load(self) -> Path:
+        return locate_model(self.source)
+
+    def save(self, data: None) -> None:
+        raise DatasetError("A pretrained model is read-only.")
+
+    def identity(self) -> dict[str, str | Path]:
+        folder = self.load()
+        if Path(self.source).expanduser().is_dir():
+            return {"files": folder}
+        return {"revision": folder.name}  # the hub's cache names a folder after its commit
+
+    def _describe(self) -> dict[str, Any]:
+        return {"source": self.source}

@@ -1,0 +1,91 @@
+"""QA files: the raw corpus, and examples on their way through the pipeline."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from kedro.io import AbstractDataset, DatasetError
+from kedro_datasets._typing import TablePreview
+
+from robust_qa.corpus import mrqa
+from robust_qa.corpus.layout import find_files
+from robust_qa.datasets.files import FORMAT, LocalDataset, require_known_format
+from robust_qa.task.examples import Answer, Example, Status
+
+_TEXT_FIELDS = [field.name for field in fields(Example) if field.name != "answers"]
+
+
+class QuestionsDataset(LocalDataset):
+    """A list of examples, as Parquet in the flat Hugging Face layout."""
+
+    def save(self, data: Sequence[Example]) -> None:
+        columns = {name: [getattr(example, name) for example in data] for name in _TEXT_FIELDS}
+        columns["answers"] = [
+            {"text": [a.text for a in e.answers], "answer_start": [a.start for a in e.answers]}
+            for e in data
+        ]
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table(columns, metadata={"format": str(FORMAT)}), self.path)
+
+    def load(self) -> list[Example]:
+        file = pq.ParquetFile(self.path)
+        require_known_format(int(file.schema_arrow.metadata[b"format"]), self.path)
+        passages: dict[str, str] = {}  # one string for each passage, however often it is asked
+        examples = []
+        for batch in file.iter_batches(4096):
+            for row in batch.to_pylist():
+                row["context"] = passages.setdefault(row["context"], row["context"])
+                row["status"] = Status(row["status"])
+                answers = row.pop("answers")
+                pairs = tuple(map(Answer, answers["text"], answers["answer_start"]))
+                examples.append(Example(answers=pairs, **row))
+        return examples
+
+    def preview(self, nrows: int = 5) -> TablePreview:
+        names = ["domain", "question", "answer", "context"]
+        rows = [
+            [e.domain, e.question, e.answers[0].text if e.answers else "", e.context[:200]]
+            for e in self.load()[:nrows]
+        ]
+        return TablePreview({"index": list(range(len(rows))), "columns": names, "data": rows})
+
+
+class CorpusDataset(AbstractDataset):
+    """The raw files that a study reads, by name: a folder's, or else MRQA's, downloaded."""
+
+    def __init__(
+        self,
+        folder: str | None,
+        filepath: str,
+        splits: Sequence[str],
+        domains: Sequence[str],
+        mirror: str | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        self.folder, self.downloads = Path(folder) if folder else None, Path(filepath)
+        self.splits, self.domains, self.mirror = list(splits), list(domains), mirror
+        self.metadata = metadata
+
+    def load(self) -> dict[str, Path]:
+        if self.folder:
+            return find_files(self.folder, self.splits, self.domains)
+        files = mrqa.files_for(self.splits, self.domains)
+        return mrqa.download(files, self.downloads, self.mirror or mrqa.MRQA_URL)
+
+    def save(self, data: None) -> None:
+        raise DatasetError("The corpus is read-only.")
+
+    def identity(self) -> dict[str, str | Path]:
+        """MRQA's files are known by their checksums, so that a plan needs no download."""
+        if self.folder:
+            return dict(self.load())
+        return {file.name: file.sha256 for file in mrqa.files_for(self.splits, self.domains)}
+
+    def _exists(self) -> bool:
+        return self.folder is not None or all((self.downloads / n).exists() for n in self.identity())
+
+    def _describe(self) -> dict[str, Any]:
+        return {"folder": str(self.folder or self.downloads), "splits": self.splits}

@@ -1,0 +1,67 @@
+"""Figures and tables, saved for the screen and for papers."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import matplotlib as mpl
+import pandas as pd
+from kedro_datasets.matplotlib import MatplotlibDataset
+from kedro_datasets.pandas import CSVDataset
+
+from robust_qa.analysis.latex import latex_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class FigureDataset(MatplotlibDataset):
+    """A PNG for kedro-viz, with a PDF and an SVG beside it. Loading gives the SVG's text."""
+
+    def paths(self) -> list[Path]:
+        return [Path(self._filepath).with_suffix(suffix) for suffix in (".png", ".pdf", ".svg")]
+
+    def save(self, data: "Figure") -> None:  # type: ignore[override]
+        png, pdf, svg = self.paths()
+        png.parent.mkdir(parents=True, exist_ok=True)
+        # No dates and no random ids, so that equal figures are equal files. Journals want TrueType.
+        with mpl.rc_context({"svg.hashsalt": "robust-qa", "pdf.fonttype": 42}):
+            data.savefig(pdf, metadata={"CreationDate": None})
+            data.savefig(svg, metadata={"Date": None})
+        super().save(data)
+
+    def load(self) -> str:  # type: ignore[override]
+        return self.paths()[2].read_text(encoding="utf-8")
+
+
+class TableDataset(CSVDataset):
+    """A CSV file, with the same table as LaTeX beside it."""
+
+    # Only an empty cell is missing: a domain may well be called NA.
+    DEFAULT_LOAD_ARGS: dict[str, Any] = {"keep_default_na": False, "na_values": [""]}  # noqa: RUF012
+
+    def __init__(self, *, latex: bool = True, **options: Any) -> None:
+        super().__init__(**options)
+        self.latex = latex
+
+    def paths(self) -> list[Path]:
+        return [Path(self._filepath), *[Path(self._filepath).with_suffix(".tex")] * self.latex]
+
+    def save(self, data: pd.DataFrame) -> None:
+        super().save(data.map(_inert).rename(columns=_inert))
+        if self.latex:
+            self.paths()[1].write_text(latex_table(data), encoding="utf-8")
+
+    def load(self) -> pd.DataFrame:
+        return super().load().map(_restored).rename(columns=_restored)
+
+
+_FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet shows this as text instead of running it."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_SIGNS) else cell
+
+
+def _restored(cell: Any) -> Any:
+    return cell.removeprefix("'") if isinstance(cell, str) else cell

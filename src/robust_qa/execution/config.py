@@ -1,0 +1,98 @@
+"""A config loader that turns an environment into a grid, which the pipelines are built from."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from kedro.config import OmegaConfigLoader
+from kedro.framework.project import pipelines
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from robust_qa.errors import UserError
+from robust_qa.execution.parameters import parse_study
+from robust_qa.locations import SAMPLE, conf_source
+from robust_qa.study.grid import Grid, expand
+from robust_qa.study.names import node_parameters, pretrained
+from robust_qa.study.study import Execution, Study
+from robust_qa.study.variants import unknown
+
+
+class StudyConfigLoader(OmegaConfigLoader):
+    """`register_pipelines` sees no options and kedro-viz skips hooks, so the newest loader is
+    remembered here, and the pipelines are built again from it.
+    """
+
+    active: ClassVar["StudyConfigLoader | None"] = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs |= {
+            "base_env": "base",
+            "default_run_env": "base",
+            "merge_strategy": {"parameters": "soft"},
+            "custom_resolvers": {"sample": lambda: str(SAMPLE)},
+        }
+        source, env = Path(kwargs["conf_source"]), kwargs.get("env")
+        if not source.exists():
+            raise UserError(f"The configuration {source} does not exist; correct --conf-source.")
+        if env and source.is_dir() and not (source / env).is_dir():
+            raise unknown("study", env, sorted(p.name for p in source.iterdir() if p.is_dir()))
+        super().__init__(*args, **kwargs)
+        StudyConfigLoader.active = self
+        pipelines.configure("robust_qa.pipeline_registry")
+
+    def __getitem__(self, key: str) -> dict[str, Any]:
+        if key == "parameters":
+            return node_parameters(self.grid)
+        if key == "catalog":
+            return self._catalog()
+        return super().__getitem__(key)
+
+    @cached_property
+    def _parsed(self) -> tuple[Study, Execution]:
+        try:
+            tree = super().__getitem__("parameters")
+        except (YAMLError, OmegaConfBaseException, ValueError, TypeError) as error:
+            cause = " ".join(str(error).split()).rstrip(".")
+            raise UserError(f"The parameters in {self.conf_source} cannot be read: {cause}.") from error
+        study, execution = parse_study(tree, self.env or "base")
+        if path := study.corpus.path:
+            corpus = replace(study.corpus, path=str(Path(path).expanduser().resolve()))
+            study = replace(study, corpus=corpus)
+        return study, execution
+
+    @property
+    def execution(self) -> Execution:
+        return self._parsed[1]
+
+    @cached_property
+    def grid(self) -> Grid:
+        grid = expand(self._parsed[0])
+        # A mistyped name in --params would otherwise make a new variant that nothing runs.
+        running = {*grid.variants, *(name.rpartition("_")[0] for name in grid.variants)}
+        for name in self.runtime_params.get("variants") or {}:
+            if name not in running:
+                raise unknown("variant in this run", name, grid.variants)
+        return grid
+
+    def _catalog(self) -> dict[str, Any]:
+        study, request = self.grid.study, self.grid.corpus_request
+        OmegaConf.register_new_resolver("study", lambda: study.name, replace=True)
+        catalog = super().__getitem__("catalog")
+        catalog["corpus"] |= {
+            "folder": study.corpus.path,
+            "splits": list(request.splits),
+            "domains": list(request.domains),
+            "mirror": study.corpus.mirror,
+        }
+        # A hub id cannot be spelt in a dataset's name, so no factory can stand for these.
+        template = catalog.pop("pretrained")
+        return catalog | {pretrained(m): template | {"source": m} for m in self.grid.models}
+
+
+def active_loader() -> StudyConfigLoader:
+    if StudyConfigLoader.active is None:  # a loader is falsy, so `or` would drop it
+        return StudyConfigLoader(conf_source=str(conf_source()))
+    return StudyConfigLoader.active

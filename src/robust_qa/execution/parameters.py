@@ -1,0 +1,94 @@
+"""Validate a study's parameter tree."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+from omegaconf import OmegaConf
+from pydantic import TypeAdapter, ValidationError
+
+from robust_qa.errors import UserError
+from robust_qa.study.recipe import Ensemble, Mixture, Recipe
+from robust_qa.study.study import Execution, Study, Variant
+from robust_qa.study.variants import unknown
+
+Kind = TypeVar("Kind")
+_adapter = cache(TypeAdapter)
+_hints = cache(get_type_hints)
+_STUDY_KEYS = ("seeds", "execution")  # beside the fields of Study
+
+
+def parse_study(tree: Mapping[str, Any], env: str) -> tuple[Study, Execution]:
+    rest = {key: value for key, value in tree.items() if key not in (*_STUDY_KEYS, "variants")}
+    study = validated(Study, {"name": env, **rest}, "", also=_STUDY_KEYS)
+    variants = {
+        str(name): _variant(f"variants.{name}", entry or {}, tree)
+        for name, entry in _mapping(tree.get("variants") or {}, "variants").items()
+    }
+    try:
+        study = replace(study, variants=variants)
+    except ValueError as error:
+        raise UserError(f"In variants, {error}.") from error
+    return study, validated(Execution, tree.get("execution") or {}, "execution")
+
+
+def _variant(where: str, entry: Any, tree: Mapping[str, Any]) -> Variant:
+    own = {key: value for key, value in _mapping(entry, where).items() if key != "seeds"}
+    if "seed" in own or "seed" in (tree.get("defaults") or {}):
+        raise UserError(f"{where} is given a seed; write `seeds: [{own.get('seed', 0)}]` instead.")
+    recipe: Recipe | Mixture | Ensemble
+    if "members" in own:
+        recipe = validated(Ensemble, own, where)
+    elif own.keys() & {"gate", "experts"}:
+        recipe = validated(Mixture, own, where, also=("seeds",))
+    else:
+        merged = OmegaConf.to_container(OmegaConf.merge(tree.get("defaults") or {}, own))
+        recipe = validated(Recipe, merged, where, also=("seeds",))
+    seeds = entry.get("seeds", tree.get("seeds", 1))
+    seeds = list(range(seeds)) if isinstance(seeds, int) else seeds
+    where = f"{where}.seeds" if "seeds" in entry else "seeds"
+    try:
+        return Variant(recipe, validated(tuple[int, ...], seeds, where))
+    except ValueError as error:
+        raise UserError(f"In {where}, {error}.") from error
+
+
+def _mapping(value: Any, where: str) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise UserError(f"{where} must hold keys and values, not {value!r}.")
+    return value
+
+
+def validated(kind: type[Kind], value: Any, where: str, also: tuple[str, ...] = ()) -> Kind:
+    try:
+        return _adapter(kind).validate_python(_tidied(kind, value, where, also))
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(str(part) for part in (where, *first["loc"]) if part != "")
+        if first["type"] == "value_error":
+            cause = first["msg"].removeprefix("Value error, ")
+            raise UserError(f"In {key or 'the parameters'}, {cause}.") from error
+        if first["type"] == "missing":
+            raise UserError(f"The parameter {key} is missing; add it.") from error
+        cause = first["msg"][0].lower() + first["msg"][1:]
+        raise UserError(f"The parameter {key} cannot be {first['input']!r}: {cause}.") from error
+
+
+def _tidied(kind: Any, value: Any, where: str, also: tuple[str, ...] = ()) -> Any:
+    """Refuse unknown keys, and read `a b` as a list, since `--params` splits at every comma."""
+    inside = f"{where}." if where else ""
+    if is_dataclass(kind) and isinstance(value, Mapping):
+        known = [field.name for field in fields(kind)]
+        for key in value:
+            if key not in known:
+                raise unknown(f"key in {where or 'the parameters'}", str(key), [*known, *also])
+        return {key: _tidied(_hints(kind)[key], own, inside + key) for key, own in value.items()}
+    if get_origin(kind) is dict and isinstance(value, Mapping):
+        inner = get_args(kind)[1]
+        return {str(key): _tidied(inner, own, f"{inside}{key}") for key, own in value.items()}
+    if get_origin(kind) is tuple and isinstance(value, str | int):
+        return str(value).split()
+    if isinstance(value, int | float) and str in (kind, *get_args(kind)):
+        return str(value)  # a study or a folder may be called 2027
+    return value

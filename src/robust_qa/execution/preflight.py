@@ -1,0 +1,44 @@
+"""Checks that need the models or other nodes' receipts, made before anything runs."""
+
+from kedro.pipeline import Pipeline
+
+from robust_qa.errors import UserError
+from robust_qa.execution.receipts import Receipts
+from robust_qa.hub import locate_model, read_architecture
+from robust_qa.study.grid import Grid
+from robust_qa.study.recipe import Recipe
+
+
+def check_models(grid: Grid) -> None:
+    folders = {source: locate_model(source) for source in grid.models}
+    for variant in grid.variants.values():
+        recipe, model = variant.recipe, read_architecture(folders[variant.model])
+        if not isinstance(recipe, Recipe):
+            continue
+        has = f"but {variant.model} has {model.blocks} blocks"
+        if recipe.reinit > model.blocks:
+            problem = f"re-initialises {recipe.reinit} blocks, {has}; lower reinit"
+        elif max(recipe.freeze, default=0) >= model.blocks:
+            problem = f"freezes block {max(recipe.freeze)}, {has}, counted from 0; correct freeze"
+        elif any(block >= model.blocks - recipe.reinit for block in recipe.freeze):
+            problem = "would freeze a block that it has just re-initialised; correct freeze or reinit"
+        elif recipe.windows.length > model.longest_input:
+            problem = (
+                f"has windows of {recipe.windows.length} tokens, but {variant.model} reads "
+                f"{model.longest_input}; lower windows.length"
+            )
+        else:
+            continue
+        raise UserError(f"The variant {variant.name} {problem}.")
+
+
+def check_upstream(part: Pipeline, whole: Pipeline, receipts: Receipts) -> None:
+    """A partial run must not build on outputs that a whole run would replace."""
+    running = {node.name for node in part.nodes}
+    upstream = whole.to_nodes(*running).nodes
+    for node in upstream:
+        if node.name not in running and (reason := receipts.reason_to_run(node)):
+            raise UserError(
+                f"This part of the study needs {node.name}, which is out of date ({reason}); "
+                "run the whole study, or the earlier pipelines first."
+            )

@@ -1,0 +1,134 @@
+"""The runner: reuse what has a valid receipt, run the rest here or on Dask workers."""
+
+import logging
+import time
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import ExitStack
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from kedro.framework.hooks.manager import _NullPluginManager
+from kedro.io import CatalogProtocol, DataCatalog
+from kedro.pipeline import Pipeline
+from kedro.pipeline.node import Node
+from kedro.runner import AbstractRunner
+from kedro.runner.task import Task
+
+from robust_qa.errors import DivergedError, UserError
+from robust_qa.execution.preflight import check_models, check_upstream
+from robust_qa.execution.receipts import Receipts
+from robust_qa.execution.workers import dask_executor
+from robust_qa.study.grid import Grid
+from robust_qa.study.study import Execution
+from robust_qa.task.examples import name_some
+
+log = logging.getLogger(__name__)
+
+
+def receipts_folder(project: Path, grid: Grid) -> Path:
+    return project / "data" / "09_receipts" / grid.study.name
+
+
+def run_task(node: Node, catalog: CatalogProtocol, hooks: Any, threads: int | None) -> float:
+    """Returns the seconds taken. This is also what a worker is sent."""
+    began = time.perf_counter()
+    if threads and "train" in node.tags:
+        import torch
+
+        torch.set_num_threads(threads)
+    Task(node, catalog, is_async=False, hook_manager=hooks or _NullPluginManager()).execute()
+    return time.perf_counter() - began
+
+
+class StudyRunner(AbstractRunner):
+    def __init__(self, project: Path, grid: Grid, execution: Execution, whole: Pipeline) -> None:
+        super().__init__()
+        self.grid, self.execution, self.whole = grid, execution, whole
+        self.folder = receipts_folder(project, grid)
+        self.ran: list[str] = []
+        self.diverged: dict[str, str] = {}
+
+    def _get_executor(self, max_workers: int) -> Executor | None:
+        """Started on first use, so that a finished study starts no cluster."""
+        if self._executor is None and (self.execution.workers or self.execution.scheduler):
+            self._executor = self._cleanup.enter_context(dask_executor(self.execution))
+        return self._executor
+
+    def _run(
+        self,
+        pipeline: Pipeline,
+        catalog: CatalogProtocol,
+        hook_manager: Any = None,
+        run_id: str | None = None,
+    ) -> None:
+        check_models(self.grid)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._executor: Executor | None = None
+        with ExitStack() as self._cleanup:
+            try:
+                self._cleanup.enter_context(FileLock(self.folder / ".lock", timeout=0))
+            except Timeout as error:
+                raise UserError(
+                    f"Another command is running the study {self.grid.study.name}; wait for it, "
+                    "or give this one its own name with --params name=NAME."
+                ) from error
+            receipts = Receipts(self.folder, catalog, self.execution.keep_results)
+            check_upstream(pipeline, self.whole, receipts)
+            self._schedule(pipeline, receipts, hook_manager)
+        if self.diverged:
+            raise UserError(
+                f"{name_some(self.diverged)} failed and the report is not up to date: "
+                f"{next(iter(self.diverged.values()))}."
+            )
+        log.info("%d nodes ran and %d were reused.", len(self.ran), len(pipeline.nodes) - len(self.ran))
+
+    def _schedule(self, pipeline: Pipeline, receipts: Receipts, hooks: Any) -> None:
+        """Data nodes go first, so that bad input stops the study before any training.
+
+        A run that diverges is never marked done, which holds back only the nodes that need it.
+        """
+        order = {run.name: index for index, run in enumerate(self.grid.runs)}
+        graph = TopologicalSorter(pipeline.node_dependencies)
+        graph.prepare()
+        ready: list[Node] = []
+        running: dict[Future[float], tuple[Node, dict[str, Any]]] = {}
+        while (ready := [*ready, *graph.get_ready()]) or running:
+            patience = 0 if ready else None
+            if ready:
+                node = min(ready, key=lambda n: ("train" in n.tags, order.get(n.namespace or "", 0), n.name))
+                ready.remove(node)
+                if reason := receipts.reason_to_run(node):
+                    basis = receipts.basis(node)
+                    receipts.remove(node)
+                    log.info("running  %s: %s", node.name, reason)
+                    running[self._start(node, receipts.catalog, hooks)] = node, basis
+                else:
+                    log.info("reused   %s", node.name)
+                    graph.done(node)
+            for future in wait(running, patience, FIRST_COMPLETED).done:
+                node, basis = running.pop(future)
+                try:
+                    seconds = future.result()
+                except DivergedError as error:
+                    self.diverged[node.namespace or node.name] = str(error)
+                    log.error("failed   %s: %s", node.name, error)
+                    continue
+                receipts.write(node, basis)
+                self.ran.append(node.name)
+                if "train" in node.tags:
+                    log.info("finished %s in %.0f s", node.name, seconds)
+                graph.done(node)
+
+    def _start(self, node: Node, catalog: CatalogProtocol, hooks: Any) -> "Future[float]":
+        threads = self.execution.threads
+        if "train" in node.tags and (executor := self._get_executor(0)):
+            own = DataCatalog({name: catalog.get(name) for name in (*node.inputs, *node.outputs)})  # type: ignore[misc]
+            return executor.submit(run_task, node, own, None, threads)
+        future: Future[float] = Future()
+        try:
+            future.set_result(run_task(node, catalog, hooks, threads))
+        except DivergedError as error:
+            future.set_exception(error)
+        return future

@@ -1,0 +1,60 @@
+"""The session behind `kedro run` and `robust-qa run`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+from kedro.framework.project import pipelines
+from kedro.framework.session import KedroSession
+from kedro.io import DatasetError
+from kedro.runner import SequentialRunner
+
+from robust_qa.errors import UserError
+from robust_qa.execution.config import StudyConfigLoader, active_loader
+from robust_qa.execution.receipts import paths_of
+from robust_qa.execution.runner import StudyRunner
+from robust_qa.study.variants import unknown
+
+
+@contextmanager
+def one_sentence() -> Iterator[None]:
+    """Under a command, end the user's mistakes without a traceback."""
+    try:
+        yield
+    except (UserError, DatasetError) as error:
+        cause = error if isinstance(error, UserError) else error.__cause__
+        if not isinstance(cause, UserError):
+            raise
+        if click.get_current_context(silent=True) is None:
+            raise cause from None
+        raise click.ClickException(str(cause)) from error
+
+
+class StudySession(KedroSession):
+    def _get_config_loader(self) -> StudyConfigLoader:
+        """Built once, so that the pipelines and the catalog come from the same grid."""
+        if "_loader" not in vars(self) or StudyConfigLoader.active is not self._loader:
+            self._loader: Any = super()._get_config_loader()
+        return self._loader
+
+    def run(self, *args: Any, **options: Any) -> dict[str, Any]:  # type: ignore[override]
+        with one_sentence():
+            if type(options.get("runner")) not in (type(None), SequentialRunner):
+                raise UserError(
+                    "Other runners would ignore the receipts; for parallel runs use "
+                    "--params execution.workers=2 instead of --runner."
+                )
+            self._get_config_loader()
+            loader = active_loader()
+            for name in options.get("pipeline_names") or ():
+                if name not in pipelines:
+                    raise unknown("pipeline", name, list(pipelines))
+            whole = pipelines["__default__"]
+            options["runner"] = StudyRunner(self._project_path, loader.grid, loader.execution, whole)
+            # Receipts already skip what is finished, and unlike this flag they notice what is stale.
+            options["only_missing_outputs"] = False
+            outputs = super().run(*args, **options)
+        if "report" in outputs and click.get_current_context(silent=True):
+            click.echo(paths_of(outputs["report"])[0])
+        return outputs

@@ -1,0 +1,72 @@
+"""Dask workers, on this machine or behind a scheduler's address."""
+
+import logging
+import os
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from robust_qa.errors import UserError
+from robust_qa.study.study import Execution
+
+log = logging.getLogger(__name__)
+
+_SETTINGS = {
+    # A worker is given its next run only when it is free, so that none waits behind a long one.
+    "distributed.scheduler.worker-saturation": 1.0,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.limit": "1h",  # importing torch holds the interpreter for seconds
+}
+
+
+@contextmanager
+def dask_executor(execution: Execution) -> Iterator[Executor]:
+    try:
+        import dask
+        import distributed
+    except ImportError as error:
+        raise UserError("Workers need Dask; install robust-qa with its `dask` extra.") from error
+
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_SETTINGS))
+        target = execution.scheduler or stack.enter_context(_local_cluster(execution))
+        try:
+            client = stack.enter_context(distributed.Client(target, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"No Dask scheduler answers at {target}; start one or correct execution.scheduler."
+            ) from error
+        log.info("Training on the Dask scheduler at %s", client.scheduler.address)
+        yield client.get_executor(pure=False)
+
+
+def visible_gpus() -> list[str]:
+    import torch
+
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    count = torch.cuda.device_count()
+    return listed.split(",")[:count] if listed else [str(index) for index in range(count)]
+
+
+def worker_environments(execution: Execution, gpus: list[str]) -> list[dict[str, str]]:
+    """The cores are shared out evenly, and the GPUs are dealt in turn."""
+    threads = str(execution.threads or max(1, (os.cpu_count() or 1) // execution.workers))
+    return [
+        {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
+        | ({"CUDA_VISIBLE_DEVICES": gpus[index % len(gpus)]} if gpus else {})
+        for index in range(execution.workers)
+    ]
+
+
+def _local_cluster(execution: Execution) -> Any:
+    """Everything binds to loopback: a scheduler runs whatever it is sent."""
+    from distributed import Nanny, Scheduler, SpecCluster
+
+    loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    options = loopback | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.WARNING}
+    workers = {
+        index: {"cls": Nanny, "options": options | {"env": environment}}
+        for index, environment in enumerate(worker_environments(execution, visible_gpus()))
+    }
+    return SpecCluster(workers, {"cls": Scheduler, "options": loopback}, silence_logs=logging.WARNING)

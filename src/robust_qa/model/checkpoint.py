@@ -1,0 +1,77 @@
+"""Load and save Hugging Face folders. Weights are safetensors, and no remote code runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from tokenizers import Tokenizer
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer, PreTrainedModel
+
+from robust_qa.errors import UserError
+from robust_qa.model.device import best_device
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    model: PreTrainedModel
+    tokenizer_folder: Path
+
+    def save(self, folder: Path) -> None:
+        with _quiet(folder):
+            self.model.save_pretrained(folder)
+            AutoTokenizer.from_pretrained(self.tokenizer_folder).save_pretrained(folder)
+
+
+@contextmanager
+def _quiet(folder: Path) -> Iterator[None]:
+    """Hide the library's loading report and bars, and turn its refusals into one sentence."""
+    logging = transformers.utils.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise UserError(f"The model in {folder} cannot be used: {cause}.") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def load_model(folder: Path, *, new_head_seed: int | None = None) -> PreTrainedModel:
+    """A checkpoint without a span head is refused, unless there is a seed to draw one from."""
+    if new_head_seed is not None:
+        torch.manual_seed(new_head_seed)
+    with _quiet(folder):
+        model, report = AutoModelForQuestionAnswering.from_pretrained(
+            folder,
+            dtype=torch.float32,  # a checkpoint saved in fp16 would otherwise train in fp16
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    if report["missing_keys"] and new_head_seed is None:
+        raise UserError(
+            f"The model in {folder} has no trained span head and would answer at random; "
+            "choose one finetuned for question answering, such as deepset/tinyroberta-squad2."
+        )
+    return model.to(best_device())
+
+
+def load_tokenizer(folder: Path) -> Tokenizer:
+    with _quiet(folder):
+        wrapped = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    tokenizer = Tokenizer.from_str(wrapped.backend_tokenizer.to_str())
+    # Without its files, transformers builds a tokenizer that knows only the special tokens.
+    if tokenizer.get_vocab_size() <= len(wrapped.all_special_tokens):
+        raise UserError(f"The model in {folder} has no tokenizer; save one into that folder.")
+    tokenizer.no_truncation()  # a saved tokenizer remembers the settings of its last call
+    tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True  # a literal "[SEP]" in a passage is text
+    return tokenizer

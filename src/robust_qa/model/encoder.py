@@ -1,0 +1,156 @@
+"""The forward pass. BERT-like models run on their own weights with no padding at all."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+from transformers import PreTrainedModel
+
+from robust_qa.model.batches import Batch
+from robust_qa.model.layers import blocks_of
+
+
+@dataclass(frozen=True)
+class BlockLayout:
+    """Where a post-norm transformer block keeps its parts."""
+
+    projections: tuple[str, str, str]
+    attention_dropout: str
+    attention_out: str
+    attention_out_dropout: str | None
+    attention_norm: str
+    expand: str
+    activation: str
+    contract: str
+    contract_dropout: str
+    output_norm: str
+
+
+_BERT = BlockLayout(
+    projections=("attention.self.query", "attention.self.key", "attention.self.value"),
+    attention_dropout="attention.self.dropout",
+    attention_out="attention.output.dense",
+    attention_out_dropout="attention.output.dropout",
+    attention_norm="attention.output.LayerNorm",
+    expand="intermediate.dense",
+    activation="intermediate.intermediate_act_fn",
+    contract="output.dense",
+    contract_dropout="output.dropout",
+    output_norm="output.LayerNorm",
+)
+_DISTILBERT = BlockLayout(
+    projections=("attention.q_lin", "attention.k_lin", "attention.v_lin"),
+    attention_dropout="attention.dropout",
+    attention_out="attention.out_lin",
+    attention_out_dropout=None,
+    attention_norm="sa_layer_norm",
+    expand="ffn.lin1",
+    activation="ffn.activation",
+    contract="ffn.lin2",
+    contract_dropout="ffn.dropout",
+    output_norm="output_layer_norm",
+)
+LAYOUTS = {"bert": _BERT, "roberta": _BERT, "distilbert": _DISTILBERT}
+
+
+def span_logits(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
+    """[tokens, start | end], in fp32."""
+    layout = LAYOUTS.get(model.config.model_type)
+    if layout is None or getattr(model.config, "is_decoder", False):
+        return padded_logits(model, batch)
+    hidden = _embed(model.base_model.embeddings, batch)
+    for block in blocks_of(model):
+        hidden = _transform(block, layout, hidden, batch, model.config.num_attention_heads)
+    hidden = _drop(getattr(model, "dropout", None), hidden)
+    with torch.autocast(hidden.device.type, enabled=False):  # bf16 logits would tie often
+        return model.get_submodule("qa_outputs")(hidden.float())
+
+
+def padded_logits(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
+    """The same through the model's own forward pass, for any architecture."""
+    inputs = {
+        "input_ids": batch.padded(batch.token_ids, model.config.pad_token_id or 0),
+        "attention_mask": batch.padded(torch.ones_like(batch.token_ids)),
+    }
+    if getattr(model.config, "type_vocab_size", 0) > 1:
+        inputs["token_type_ids"] = batch.padded(batch.type_ids)
+    output = model(**inputs)
+    return batch.unpadded(torch.stack([output.start_logits, output.end_logits], dim=-1)).float()
+
+
+def _embed(embeddings: nn.Module, batch: Batch) -> torch.Tensor:
+    part = embeddings.get_submodule
+    first_position = getattr(embeddings, "padding_idx", -1) + 1  # 2 for RoBERTa
+    hidden = part("word_embeddings")(batch.token_ids)
+    if hasattr(embeddings, "token_type_embeddings"):
+        hidden = hidden + part("token_type_embeddings")(batch.type_ids)
+    hidden = hidden + part("position_embeddings")(batch.positions + first_position)
+    return _drop(part("dropout"), part("LayerNorm")(hidden))
+
+
+def _transform(
+    block: nn.Module, layout: BlockLayout, hidden: torch.Tensor, batch: Batch, heads: int
+) -> torch.Tensor:
+    part = block.get_submodule
+    query, key, value = (part(name)(hidden).unflatten(1, (heads, -1)) for name in layout.projections)
+    attend = attend_each_window if hidden.device.type == "cpu" else attend_on_grid
+    attended = attend(query, key, value, batch, _rate(part(layout.attention_dropout)))
+    attended = part(layout.attention_out)(attended.flatten(1))
+    if layout.attention_out_dropout:
+        attended = _drop(part(layout.attention_out_dropout), attended)
+    hidden = part(layout.attention_norm)(hidden + attended)
+
+    expanded = attrgetter(layout.activation)(block)(part(layout.expand)(hidden))
+    contracted = _drop(part(layout.contract_dropout), part(layout.contract)(expanded))
+    return part(layout.output_norm)(hidden + contracted)
+
+
+def attend_each_window(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, batch: Batch, rate: float
+) -> torch.Tensor:
+    """Attention on [tokens, heads, width], a window at a time, which a CPU's cache can hold."""
+    attended = []
+    for parts in zip(*(x.split(batch.lengths) for x in (query, key, value)), strict=True):
+        q, k, v = (x.transpose(0, 1) for x in parts)
+        if rate:  # the fused CPU kernel has no dropout
+            weights = torch.bmm(q * q.shape[-1] ** -0.5, k.transpose(1, 2)).softmax(dim=-1)
+            own = torch.bmm(dropout(weights, rate), v)
+        else:
+            own = functional.scaled_dot_product_attention(q[None], k[None], v[None])[0]
+        attended.append(own.transpose(0, 1))
+    return torch.cat(attended)
+
+
+def attend_on_grid(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, batch: Batch, rate: float
+) -> torch.Tensor:
+    """The same in one GPU kernel. Torch's unpadded kernels have no dropout, so this step pads."""
+    q, k, v = (batch.padded(x).transpose(1, 2) for x in (query, key, value))
+    real = batch.padded(torch.ones_like(batch.token_ids)).bool()[:, None, None, :]
+    attended = functional.scaled_dot_product_attention(q, k, v, attn_mask=real, dropout_p=rate)
+    return batch.unpadded(attended.transpose(1, 2))
+
+
+def _rate(module: nn.Module | None) -> float:
+    return module.p if isinstance(module, nn.Dropout) and module.training else 0.0
+
+
+def _drop(module: nn.Module | None, values: torch.Tensor) -> torch.Tensor:
+    return dropout(values, _rate(module))
+
+
+def dropout(values: torch.Tensor, rate: float) -> torch.Tensor:
+    """Dropout whose CPU mask costs 16 random bits an element; torch's is far slower to draw.
+
+    The rate is exact to 1 in 65,536. Torch's generator seeds the mask, so one seed rules both.
+    """
+    if not rate or values.device.type != "cpu":
+        return functional.dropout(values, rate, training=rate > 0)
+    count, threshold = values.numel(), round(rate * 2**16)
+    generator = np.random.SFC64(int(torch.randint(2**62, ())))
+    kept = generator.random_raw(-(-count // 4)).view(np.uint16)[:count] >= threshold
+    mask = torch.from_numpy(kept.view(np.uint8)).view(values.shape).to(values.dtype)
+    return values * mask.mul_(2**16 / (2**16 - threshold))

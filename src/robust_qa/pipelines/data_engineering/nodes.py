@@ -1,0 +1,73 @@
+"""Heavy libraries are imported inside the nodes, so that building the graph needs none."""
+
+from pathlib import Path
+
+import numpy as np
+
+from robust_qa.corpus.layout import read_files
+from robust_qa.corpus.mrqa import rebuild_splits
+from robust_qa.corpus.split import cut_selection_split, select
+from robust_qa.errors import UserError
+from robust_qa.study.data import Augmented, Clustering, ClusterPart, CorpusRequest, Selection
+from robust_qa.study.recipe import Windowing
+from robust_qa.task.clusters import nearest_cluster
+from robust_qa.task.examples import Example, Status
+from robust_qa.task.windows import Windows, cut_windows
+
+
+def read_corpus(files: dict[str, Path], request: CorpusRequest) -> list[Example]:
+    return cut_selection_split(read_files(files), request.selection_share, request.seed)
+
+
+def rebuild_corpus(files: dict[str, Path], request: CorpusRequest) -> list[Example]:
+    examples = [example for example in rebuild_splits(files) if example.split in request.splits]
+    return cut_selection_split(examples, request.selection_share, request.seed)
+
+
+def subsample(examples: list[Example], selection: Selection, needs_labels: bool) -> list[Example]:
+    chosen = select(examples, selection)
+    if needs_labels and all(example.status == Status.UNLABELLED for example in chosen):
+        raise UserError(
+            f"No question in {', '.join(selection.sources)} has an answer, so it can be neither "
+            "trained on nor scored; add labels or use another split."
+        )
+    return chosen
+
+
+def embed_texts(examples: list[Example], model: Path, text: str) -> np.ndarray:
+    from robust_qa.corpus.embed import embed, texts_of
+
+    return embed(texts_of(examples, text), model)
+
+
+def fit_clusters(embeddings: list[np.ndarray], clustering: Clustering, seed: int) -> np.ndarray:
+    from robust_qa.corpus.cluster import fit_centres
+
+    return fit_centres(np.concatenate(embeddings), clustering.k, seed)
+
+
+def keep_cluster(
+    examples: list[Example], embeddings: np.ndarray, centres: np.ndarray, part: ClusterPart
+) -> list[Example]:
+    inside = nearest_cluster(embeddings, centres) == part.index
+    if not inside.any():
+        raise UserError(
+            f"Cluster {part.index} of {part.clustering} holds no question of "
+            f"{', '.join(part.whole.sources)}, so its expert has nothing to learn from; "
+            "lower k, or fit the clusters on the training splits."
+        )
+    return [example for example, kept in zip(examples, inside, strict=True) if kept]
+
+
+def augment(examples: list[Example], settings: Augmented) -> list[Example]:
+    from robust_qa.corpus.augment import synonym_copies
+
+    chosen = [example for example in examples if example.comes_from(settings.augment.of)]
+    dose = settings.augment
+    return [*examples, *synonym_copies(chosen, dose.copies, dose.share, settings.seed)]
+
+
+def cut(examples: list[Example], model: Path, windowing: Windowing, labelled: bool) -> Windows:
+    from robust_qa.model.checkpoint import load_tokenizer
+
+    return cut_windows(examples, load_tokenizer(model), windowing, train=labelled)

@@ -1,0 +1,74 @@
+from functools import partial
+
+from kedro.pipeline import Pipeline
+from kedro.pipeline.node import Node
+
+from robust_qa.pipelines.modeling import nodes
+from robust_qa.pipelines.wiring import Inputs, wire
+from robust_qa.study import names
+from robust_qa.study.grid import Grid, Run
+from robust_qa.study.recipe import Mixture
+
+
+def create_pipeline(grid: Grid) -> Pipeline:
+    return Pipeline(
+        _mixture(grid, run, run.recipe) if isinstance(run.recipe, Mixture) else _finetuning(run)
+        for run in grid.runs
+    )
+
+
+def _outputs(run: Run, *kinds: str) -> dict[str, str]:
+    kept = ["checkpoint"] * run.recipe.keep_weights
+    return {kind: f"{run.name}.{kind}" for kind in ("logits", "history", *kinds, *kept)}
+
+
+def _finetuning(run: Run) -> Node:
+    start = f"{run.parents[0]}.checkpoint" if run.parents else names.pretrained(run.variant.model)
+    inputs: dict[str, Inputs] = {
+        "recipe": f"params:runs.{run.name}",
+        "start": start,
+        "train_on": names.windows(run.train) if run.train else None,
+        "predict_on": {own.key: names.windows(own) for own in run.predict},
+    }
+    if run.select:
+        inputs["select_on"] = {
+            "examples": names.questions(run.select.questions),
+            "windows": names.windows(run.select),
+            "decoding": "params:decoding",
+        }
+    outputs = _outputs(run)
+    return wire(nodes.train_and_predict, inputs, outputs, "train", run.name, ("train",), run=run.name)
+
+
+def _mixture(grid: Grid, run: Run, mixture: Mixture) -> Node:
+    sets = [own for own in (run.train, *run.predict) if own]
+    train_key = run.train.key if run.train else None
+    recipe: dict[str, Inputs] = {"mixture": f"params:runs.{run.name}"}
+    windows: dict[str, Inputs] = {"windows": {own.key: names.windows(own) for own in sets}}
+    frozen = windows | {"experts": [f"{parent}.logits" for parent in run.parents]}
+    texts = grid.gate_texts(run)
+    features: dict[str, Inputs] = {
+        "features": {own.key: [names.embeddings(own.questions, t) for t in texts] for own in sets}
+    }
+    node = partial(wire, outputs=_outputs(run, "gating"), namespace=run.name)
+    if mixture.gate == "joint":
+        inputs = recipe | windows | features | {"starts": [f"{p}.checkpoint" for p in run.parents]}
+        return node(
+            nodes.train_gate_with_experts,
+            inputs,
+            name="train",
+            tags=("train",),
+            run=run.name,
+            train_key=train_key,
+        )
+    if mixture.gate in ("trained", "untrained"):
+        inputs = recipe | frozen | features
+        return node(nodes.train_gate_alone, inputs, name="gate", run=run.name, train_key=train_key)
+    if mixture.gate == "cluster":
+        centres = names.centres(grid.clustering_of(run.variant) or "")
+        return node(nodes.route_by_cluster, frozen | features | {"centres": centres}, name="route")
+    if mixture.gate == "domain":
+        examples = {own.key: names.questions(own.questions) for own in sets}
+        inputs = frozen | {"examples": examples, "decoding": "params:decoding"}
+        return node(nodes.route_by_domain, inputs, name="choose", train_key=train_key)
+    return node(nodes.mix_blindly, recipe | frozen, name="mix")

@@ -1,0 +1,81 @@
+"""A study: the parameters of one Kedro environment, typed."""
+
+import re
+from dataclasses import dataclass, field
+
+from robust_qa.study.data import VALIDATION, Clustering, Corpus
+from robust_qa.study.recipe import Decoding, Ensemble, Mixture, Recipe, Sources, require
+
+
+def require_plain_name(name: str) -> None:
+    require(
+        re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", name) is not None,
+        f"the name {name!r} may hold only letters and digits, joined by single _ or -",
+    )
+
+
+@dataclass(frozen=True)
+class Variant:
+    recipe: Recipe | Mixture | Ensemble
+    seeds: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        require(
+            bool(self.seeds) and len(set(self.seeds)) == len(self.seeds) and min(self.seeds) >= 0,
+            "seeds must be a count of at least 1, or a list of different numbers from 0",
+        )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One section of the report, and one family of tests. Its first variant is the baseline."""
+
+    variants: tuple[str, ...]
+    title: str = ""
+    note: str = ""
+    # A label, and the variant with and without that trick. By default: each against the baseline.
+    contrasts: dict[str, tuple[str, str]] = field(default_factory=dict)
+    sweep: str | None = None  # a recipe field to plot against, such as augment.copies
+    loss_curves: bool = False
+    published: dict[str, dict[str, float]] = field(default_factory=dict)  # by variant and column
+
+    def __post_init__(self) -> None:
+        require(bool(self.variants), "variants must name at least one variant")
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    run: tuple[str, ...]  # comparisons, or single variants
+    title: str = ""
+    corpus: Corpus = field(default_factory=Corpus)
+    defaults: Recipe = field(default_factory=Recipe)
+    variants: dict[str, Variant] = field(default_factory=dict)
+    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    evaluate: Sources = (VALIDATION,)  # verdicts come from the first
+    decoding: Decoding = field(default_factory=Decoding)
+    submit: str | None = None  # the one variant that answers the test set
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    clusterings: dict[str, Clustering] = field(default_factory=dict)
+    seed_control: str | None = None  # a variant whose seeds show what any oracle gains
+
+    def __post_init__(self) -> None:
+        for name in (self.name, *self.variants, *self.comparisons, *self.clusterings):
+            require_plain_name(name)
+        require(bool(self.run), "run must name at least one comparison or variant")
+        require(bool(self.evaluate), "evaluate must name at least one split")
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How a study runs. Nothing in here can make a result stale."""
+
+    workers: int = 0  # local Dask workers; 0 trains in this process
+    scheduler: str | None = None  # the address of a running Dask scheduler
+    threads: int | None = None  # for each run; by default the cores, shared among the workers
+    keep_results: bool = False  # reuse results although the code behind them has changed
+
+    def __post_init__(self) -> None:
+        require(self.workers >= 0, "workers cannot be negative")
+        require(self.threads is None or self.threads >= 1, "threads must be at least 1")
+        require(not (self.workers and self.scheduler), "give workers or scheduler, not both")

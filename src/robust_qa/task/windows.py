@@ -1,0 +1,149 @@
+"""Cut passages into overlapping windows that fit a model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from robust_qa.study.recipe import Windowing
+from robust_qa.task.examples import Example, name_some
+from robust_qa.task.tokens import character_spans, covering_tokens, encode, pair_template
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Every window of a list of examples. A passage's tokens are held once, however often asked.
+
+    A window's *slots* are where an answer can start or end: slot 0 is [CLS], "not in here",
+    and slot i is its i-th passage token. Logits are an array [all windows' slots, start | end].
+    """
+
+    template: np.ndarray  # see `pair_template`
+    passage_tokens: np.ndarray  # all passages, end to end
+    passage_spans: np.ndarray  # [passage tokens, 2]: characters within that passage
+    question_tokens: np.ndarray  # all questions, end to end
+    question_bounds: np.ndarray  # [examples + 1] into question_tokens
+    example: np.ndarray  # [windows], ascending
+    first: np.ndarray  # [windows] into passage_tokens
+    size: np.ndarray  # [windows]: passage tokens held
+    label: np.ndarray  # [windows, 2] slots
+
+    def __len__(self) -> int:
+        return len(self.example)
+
+    @property
+    def example_count(self) -> int:
+        return len(self.question_bounds) - 1
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """Tokens per window, with the question and the special ones."""
+        special = self.template.shape[1] - 2
+        return special + np.diff(self.question_bounds)[self.example] + self.size
+
+    @cached_property
+    def passage_offset(self) -> np.ndarray:
+        """Where in each window its first passage token stands."""
+        trailing = self.template.shape[1] - 1 - int(np.argmax(self.template[0] == -2))
+        return self.lengths - self.size - trailing
+
+    @cached_property
+    def slot_bounds(self) -> np.ndarray:
+        """[windows + 1] into logits."""
+        return np.concatenate([[0], np.cumsum(self.size + 1, dtype=np.int64)])
+
+    @cached_property
+    def window_bounds(self) -> np.ndarray:
+        """[examples + 1] into windows. An example with an empty passage has none."""
+        return np.searchsorted(self.example, np.arange(self.example_count + 1))
+
+    def of_example(self, example: int) -> np.ndarray:
+        return np.arange(self.window_bounds[example], self.window_bounds[example + 1])
+
+    def inputs(self, window: int) -> tuple[np.ndarray, np.ndarray]:
+        """One window's token ids and token type ids."""
+        example, first = self.example[window], self.first[window]
+        marked = {
+            -1: self.question_tokens[slice(*self.question_bounds[example : example + 2])],
+            -2: self.passage_tokens[first : first + self.size[window]],
+        }
+        parts = [marked.get(token, [token]) for token in self.template[0].tolist()]
+        return np.concatenate(parts), np.repeat(self.template[1], [len(part) for part in parts])
+
+
+def window_starts(passage_length: int, room: int, overlap: int) -> list[int]:
+    if passage_length == 0:
+        return []
+    return list(range(0, max(passage_length - overlap, 1), room - overlap))
+
+
+def cut_windows(
+    examples: Sequence[Example], tokenizer: Tokenizer, settings: Windowing, *, train: bool = False
+) -> Windows:
+    """With `train`, windows get labels and examples without a usable one get no windows."""
+    template = pair_template(tokenizer)
+    contexts = list(dict.fromkeys(example.context for example in examples))
+    tokens, spans = [], {}
+    for context, encoding in zip(contexts, encode(tokenizer, contexts), strict=True):
+        tokens.append(np.array(encoding.ids, np.int32))
+        spans[context] = character_spans(context, encoding)
+    passage_first = dict(zip(contexts, np.cumsum([0, *map(len, tokens)]).tolist(), strict=False))
+
+    questions, rows, cut_short, left_out = [], [], [], []
+    encodings = encode(tokenizer, [example.question.strip() for example in examples])
+    for index, (example, encoding) in enumerate(zip(examples, encodings, strict=True)):
+        if len(encoding) > settings.question_length:
+            cut_short.append(example.id)
+        questions.append(np.array(encoding.ids[: settings.question_length], np.int32))
+        room = settings.length - (template.shape[1] - 2) - len(questions[-1])
+        own = _own_windows(example, spans[example.context], room, settings.overlap, train)
+        if train and not own:
+            left_out.append(example.id)
+        rows += [(index, passage_first[example.context] + first, *rest) for first, *rest in own]
+
+    if cut_short:
+        log.warning("Questions cut at %d tokens: %s", settings.question_length, name_some(cut_short))
+    if left_out:
+        log.warning("Left out of training, as no window holds an answer: %s", name_some(left_out))
+    table = np.array(rows, np.int64).reshape(-1, 5)
+    return Windows(
+        template=template,
+        passage_tokens=np.concatenate([np.empty(0, np.int32), *tokens]),
+        passage_spans=np.concatenate([np.empty((0, 2), np.int32), *spans.values()]),
+        question_tokens=np.concatenate([np.empty(0, np.int32), *questions]),
+        question_bounds=np.cumsum([0, *map(len, questions)]),
+        example=table[:, 0],
+        first=table[:, 1],
+        size=table[:, 2],
+        label=table[:, 3:],
+    )
+
+
+def _own_windows(
+    example: Example, spans: np.ndarray, room: int, overlap: int, train: bool
+) -> list[tuple[int, int, int, int]]:
+    """First token, size, start slot and end slot of each of one example's windows."""
+    if not (spans[:, 0] < spans[:, 1]).any() or (train and not example.trainable):
+        return []
+    starts = window_starts(len(spans), room, overlap)
+    if not train or example.label is None:
+        return [(first, min(room, len(spans) - first), 0, 0) for first in starts]
+
+    answer = covering_tokens(spans, example.label.start, example.label.end)
+    if answer is None or answer[1] - answer[0] >= room:
+        return []
+    low, high = answer
+    if not any(first <= low and high < first + room for first in starts):
+        # An answer longer than the overlap can straddle every window, so it gets its own.
+        starts.append(max(0, low - (room - (high - low + 1)) // 2))
+    return [
+        (first, min(room, len(spans) - first), low - first + 1, high - first + 1)
+        if first <= low and high < first + room
+        else (first, min(room, len(spans) - first), 0, 0)
+        for first in starts
+    ]
