@@ -56,7 +56,9 @@ def collate(rows: Features, width: int | None = None) -> dict[str, torch.Tensor]
 
 def padded_batches(lengths: np.ndarray) -> list[dict[str, torch.Tensor]]:
     rows = features(lengths)
-    batches = [collate(rows[i : i + BATCH_SIZE], FULL_LENGTH) for i in range(0, len(rows), BATCH_SIZE)]
+    batches = [
+        collate(rows[i : i + BATCH_SIZE], FULL_LENGTH) for i in range(0, len(rows), BATCH_SIZE)
+    ]
     return [{key: value.to(best_device()) for key, value in batch.items()} for batch in batches]
 
 

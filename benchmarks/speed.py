@@ -30,7 +30,9 @@ def measure(steps: int, rounds: int) -> dict[str, list[float]]:
     lengths = real_lengths(steps * BATCH_SIZE)
     seconds: dict[str, list[float]] = {name: [] for name in CONTENDERS}
     with ExitStack() as stack:
-        processes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in CONTENDERS}
+        processes = {
+            name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in CONTENDERS
+        }
         warm_up = lengths if torch.cuda.is_available() else lengths[:2]
         for name, contender in CONTENDERS.items():
             processes[name].submit(contender, warm_up).result()

@@ -11,7 +11,9 @@ from robust_qa.task.windows import Windows
 BATCH_SIZE = 16
 FULL_LENGTH = 384
 QUESTION_LENGTH = 12
-DISTILBERT = Architecture(blocks=6, width=768, inner_width=3072, vocabulary=30522, longest_input=512)
+DISTILBERT = Architecture(
+    blocks=6, width=768, inner_width=3072, vocabulary=30522, longest_input=512
+)
 
 # 64 evenly spaced quantiles of window lengths at 384 / 128 under DistilBERT's tokenizer, measured
 # on SQuAD, NewsQA and Natural Questions (weighted to 50,000 questions each, as in the course) and

@@ -13,7 +13,12 @@ from robust_qa.task.windows import cut_windows
 
 DISTILBERT = "distilbert/distilbert-base-uncased-distilled-squad"
 ROBERTA = "deepset/tinyroberta-squad2"
-TOKENIZERS = {"distilbert": DISTILBERT, "bert": DISTILBERT, "roberta": ROBERTA, "albert": DISTILBERT}
+TOKENIZERS = {
+    "distilbert": DISTILBERT,
+    "bert": DISTILBERT,
+    "roberta": ROBERTA,
+    "albert": DISTILBERT,
+}
 
 
 @cache
@@ -51,7 +56,17 @@ def windows_of(examples, kind="distilbert", train=True, **settings):
 
 FEW = [
     asked("Where did it go?", "The parcel went to Paris by train.", "Paris", "a"),
-    asked("Who opened it?", "After a long and rainy week the vault was opened by Nora Quist", "Nora Quist", "b"),
+    asked(
+        "Who opened it?",
+        "After a long and rainy week the vault was opened by Nora Quist",
+        "Nora Quist",
+        "b",
+    ),
     asked("When?", "Fridays.", "Fridays", "c"),
-    asked("What does the loft hold?", "It is cold. " * 12 + "The loft holds nine looms.", "nine looms", "d"),
+    asked(
+        "What does the loft hold?",
+        "It is cold. " * 12 + "The loft holds nine looms.",
+        "nine looms",
+        "d",
+    ),
 ]

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from robust_qa.errors import UserError
 
@@ -27,8 +28,8 @@ class Architecture:
     def block_parameters(self) -> int:
         return self.blocks * self.width * (4 * self.width + 2 * self.inner_width)
 
-    def forward_flops(self, length: float) -> float:
-        """The matrix multiplications of one window. A backward pass takes twice as many."""
+    def forward_flops(self, length: Any) -> Any:
+        """Of one window, or of each in an array. A backward pass takes twice as many."""
         return length * (2 * self.block_parameters + 4 * self.blocks * self.width * length)
 
 

@@ -1,17 +1,25 @@
 """Progress with time left, on standard error."""
 
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from tqdm import tqdm
 
 Item = TypeVar("Item")
+_SECONDS_BETWEEN_LINES = 30
 
 
-def progress(items: Iterable[Item], name: str, total: int, unit: str) -> Iterable[Item]:
-    """A live bar on a terminal; in a log file, an update every half minute."""
-    delay, interval = (1.0, 0.2) if sys.stderr.isatty() else (30.0, 30.0)
-    return tqdm(
-        items, name, total, leave=False, unit=unit, delay=delay, mininterval=interval, smoothing=0
-    )
+def progress(items: Iterable[Item], name: str, total: int, unit: str) -> Iterator[Item]:
+    """A live bar on a terminal; in a log file, a line every half minute."""
+    if sys.stderr.isatty():
+        yield from tqdm(items, name, total, leave=False, unit=unit, delay=1, smoothing=0)
+        return
+    began = last_line = time.monotonic()
+    for done, item in enumerate(items):
+        if (now := time.monotonic()) - last_line > _SECONDS_BETWEEN_LINES and done:
+            left = tqdm.format_interval((now - began) * (total - done) / done)
+            print(f"{name}: {unit} {done} of {total}, {left} left", file=sys.stderr)
+            last_line = now
+        yield item

@@ -77,7 +77,9 @@ def test_dropout_acts_where_the_stock_model_has_it(kind, monkeypatch):
     for index, module in enumerate(sites):
         module.p = 0.01 * (index + 1)  # so that a rate tells its place
     stock, ours = [], []
-    monkeypatch.setattr(functional, "dropout", lambda x, p, *_, **__: stock.append((p, x.numel())) or x)
+    monkeypatch.setattr(
+        functional, "dropout", lambda x, p, *_, **__: stock.append((p, x.numel())) or x
+    )
     monkeypatch.setattr(encoder, "dropout", lambda x, p: ours.append((p, x.numel())) or x)
 
     stock_logits(model, kind, FEW[0])

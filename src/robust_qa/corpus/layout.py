@@ -1,5 +1,6 @@
 """Read a folder in the RobustQA layout: one file for each `<split>/<domain>`."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,21 +12,29 @@ from robust_qa.task.examples import Example
 GOLD = "_gold"  # `oodomain_test_gold` holds the answers of `oodomain_test`
 
 
+def _files_in(folder: Path) -> list[Path]:
+    """Hidden files and Office's lock files are no domains."""
+    return sorted(path for path in folder.glob("[!.~]*") if path.is_file())
+
+
+def domain_of(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def find_files(folder: Path, splits: Sequence[str], domains: Sequence[str]) -> dict[str, Path]:
     """The files of these splits and domains (all, if none is named), by `<split>/<domain>`."""
     if not folder.is_dir():
         raise UserError(f"corpus.path is {folder}, which is not a folder; correct the path.")
     files: dict[str, Path] = {}
     for split in [*splits, *(s + GOLD for s in splits if (folder / (s + GOLD)).is_dir())]:
-        # Hidden files and Office's lock files are no domains.
-        paths = sorted(p for p in (folder / split).glob("[!.~]*") if p.is_file())
+        paths = _files_in(folder / split)
         if not paths and split in splits:
             raise UserError(
                 f"{folder / split} is missing or empty; put one file for each domain there, "
                 "or take that split out of the study."
             )
         for path in paths:
-            domain = Path(path.name.removesuffix(".gz")).stem
+            domain = domain_of(path)
             if not domains or domain in domains:
                 if other := files.get(f"{split}/{domain}"):
                     raise UserError(f"{other} and {path} are both the domain {domain}; keep one.")
@@ -52,7 +61,29 @@ def read_files(files: Mapping[str, Path]) -> list[Example]:
     return examples
 
 
-def _read(path: Path) -> list[Example]:
-    reading = read_examples(path)
+def read_inputs(
+    paths: Sequence[Path], columns: Mapping[str, str], no_answer: Sequence[str]
+) -> list[Example]:
+    """Files, or folders of files, each a domain. An id that two share gets its domain in front."""
+    files: dict[str, Path] = {}
+    for given in paths:
+        for path in _files_in(given) if given.is_dir() else [given]:
+            if other := files.get(domain_of(path)):
+                raise UserError(f"{other} and {path} have the same name; rename one.")
+            files[domain_of(path)] = path
+        if given.is_dir() and not _files_in(given):
+            raise UserError(f"The folder {given} holds no files; name a file of questions.")
+    read = [(domain, e) for domain, path in files.items() for e in _read(path, columns, no_answer)]
+    uses = Counter(example.id for _, example in read)
+    return [
+        replace(e, domain=domain, id=e.id if uses[e.id] == 1 else f"{domain}/{e.id}")
+        for domain, e in read
+    ]
+
+
+def _read(
+    path: Path, columns: Mapping[str, str] | None = None, no_answer: Sequence[str] = ()
+) -> list[Example]:
+    reading = read_examples(path, columns, no_answer)
     log_notes(reading, path)
     return reading.examples

@@ -12,7 +12,9 @@ FORMAT = 1  # of everything that a study stores
 
 def require_known_format(stored: int, path: Path) -> None:
     if stored > FORMAT:
-        raise UserError(f"{path} is in format {stored}, from a later robust-qa; upgrade to read it.")
+        raise UserError(
+            f"{path} is in format {stored}, from a later robust-qa; upgrade to read it."
+        )
 
 
 class LocalDataset(AbstractDataset):

@@ -85,7 +85,9 @@ class CorpusDataset(AbstractDataset):
         return {file.name: file.sha256 for file in mrqa.files_for(self.splits, self.domains)}
 
     def _exists(self) -> bool:
-        return self.folder is not None or all((self.downloads / n).exists() for n in self.identity())
+        return self.folder is not None or all(
+            (self.downloads / n).exists() for n in self.identity()
+        )
 
     def _describe(self) -> dict[str, Any]:
         return {"folder": str(self.folder or self.downloads), "splits": self.splits}

@@ -8,7 +8,7 @@ import pandas as pd
 from kedro_datasets.matplotlib import MatplotlibDataset
 from kedro_datasets.pandas import CSVDataset
 
-from robust_qa.analysis.latex import latex_table
+from robust_qa.analysis.cells import latex_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

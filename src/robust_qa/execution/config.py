@@ -1,5 +1,6 @@
 """A config loader that turns an environment into a grid, which the pipelines are built from."""
 
+import warnings
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,9 @@ from robust_qa.study.grid import Grid, expand
 from robust_qa.study.names import node_parameters, pretrained
 from robust_qa.study.study import Execution, Study
 from robust_qa.study.variants import unknown
+
+# OmegaConf 2.4 renamed a function that Kedro calls at every read, and that 2.3 has by no other name.
+warnings.filterwarnings("ignore", message="register_new_resolver")
 
 
 class StudyConfigLoader(OmegaConfigLoader):
@@ -56,7 +60,9 @@ class StudyConfigLoader(OmegaConfigLoader):
             tree = super().__getitem__("parameters")
         except (YAMLError, OmegaConfBaseException, ValueError, TypeError) as error:
             cause = " ".join(str(error).split()).rstrip(".")
-            raise UserError(f"The parameters in {self.conf_source} cannot be read: {cause}.") from error
+            raise UserError(
+                f"The parameters in {self.conf_source} cannot be read: {cause}."
+            ) from error
         study, execution = parse_study(tree, self.env or "base")
         if path := study.corpus.path:
             corpus = replace(study.corpus, path=str(Path(path).expanduser().resolve()))

@@ -21,7 +21,9 @@ def check_models(grid: Grid) -> None:
         elif max(recipe.freeze, default=0) >= model.blocks:
             problem = f"freezes block {max(recipe.freeze)}, {has}, counted from 0; correct freeze"
         elif any(block >= model.blocks - recipe.reinit for block in recipe.freeze):
-            problem = "would freeze a block that it has just re-initialised; correct freeze or reinit"
+            problem = (
+                "would freeze a block that it has just re-initialised; correct freeze or reinit"
+            )
         elif recipe.windows.length > model.longest_input:
             problem = (
                 f"has windows of {recipe.windows.length} tokens, but {variant.model} reads "

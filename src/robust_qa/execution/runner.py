@@ -50,9 +50,12 @@ class StudyRunner(AbstractRunner):
         self.ran: list[str] = []
         self.diverged: dict[str, str] = {}
 
-    def _get_executor(self, max_workers: int) -> Executor | None:
+    def _is_remote(self, node: Node) -> bool:
+        return "train" in node.tags and bool(self.execution.workers or self.execution.scheduler)
+
+    def _get_executor(self, max_workers: int) -> Executor:
         """Started on first use, so that a finished study starts no cluster."""
-        if self._executor is None and (self.execution.workers or self.execution.scheduler):
+        if self._executor is None:
             self._executor = self._cleanup.enter_context(dask_executor(self.execution))
         return self._executor
 
@@ -82,7 +85,9 @@ class StudyRunner(AbstractRunner):
                 f"{name_some(self.diverged)} failed and the report is not up to date: "
                 f"{next(iter(self.diverged.values()))}."
             )
-        log.info("%d nodes ran and %d were reused.", len(self.ran), len(pipeline.nodes) - len(self.ran))
+        log.info(
+            "%d nodes ran and %d were reused.", len(self.ran), len(pipeline.nodes) - len(self.ran)
+        )
 
     def _schedule(self, pipeline: Pipeline, receipts: Receipts, hooks: Any) -> None:
         """Data nodes go first, so that bad input stops the study before any training.
@@ -97,12 +102,16 @@ class StudyRunner(AbstractRunner):
         while (ready := [*ready, *graph.get_ready()]) or running:
             patience = 0 if ready else None
             if ready:
-                node = min(ready, key=lambda n: ("train" in n.tags, order.get(n.namespace or "", 0), n.name))
+                node = min(
+                    ready,
+                    key=lambda n: ("train" in n.tags, order.get(n.namespace or "", 0), n.name),
+                )
                 ready.remove(node)
                 if reason := receipts.reason_to_run(node):
                     basis = receipts.basis(node)
                     receipts.remove(node)
-                    log.info("running  %s: %s", node.name, reason)
+                    verb = "queued" if self._is_remote(node) else "running"
+                    log.info("%-8s %s: %s", verb, node.name, reason)
                     running[self._start(node, receipts.catalog, hooks)] = node, basis
                 else:
                     log.info("reused   %s", node.name)
@@ -123,9 +132,9 @@ class StudyRunner(AbstractRunner):
 
     def _start(self, node: Node, catalog: CatalogProtocol, hooks: Any) -> "Future[float]":
         threads = self.execution.threads
-        if "train" in node.tags and (executor := self._get_executor(0)):
+        if self._is_remote(node):
             own = DataCatalog({name: catalog.get(name) for name in (*node.inputs, *node.outputs)})  # type: ignore[misc]
-            return executor.submit(run_task, node, own, None, threads)
+            return self._get_executor(0).submit(run_task, node, own, None, threads)
         future: Future[float] = Future()
         try:
             future.set_result(run_task(node, catalog, hooks, threads))

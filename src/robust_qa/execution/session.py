@@ -1,6 +1,6 @@
 """The session behind `kedro run` and `robust-qa run`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,6 +8,7 @@ import click
 from kedro.framework.project import pipelines
 from kedro.framework.session import KedroSession
 from kedro.io import DatasetError
+from kedro.pipeline import Pipeline
 from kedro.runner import SequentialRunner
 
 from robust_qa.errors import UserError
@@ -31,6 +32,21 @@ def one_sentence() -> Iterator[None]:
         raise click.ClickException(str(cause)) from error
 
 
+def chosen_part(names: Sequence[str] | None, options: Mapping[str, Any]) -> Pipeline:
+    """The nodes that the options of `kedro run` select."""
+    for name in names or ():
+        if name not in pipelines:
+            raise unknown("pipeline", name, list(pipelines))
+    keys = "tags", "from_nodes", "to_nodes", "node_names", "from_inputs", "to_outputs"
+    whole = Pipeline(pipelines[name] for name in names or ["__default__"])
+    try:
+        return whole.filter(
+            node_namespaces=options.get("namespaces"), **{key: options.get(key) for key in keys}
+        )
+    except ValueError as error:
+        raise UserError(" ".join(str(error).split())) from error
+
+
 class StudySession(KedroSession):
     def _get_config_loader(self) -> StudyConfigLoader:
         """Built once, so that the pipelines and the catalog come from the same grid."""
@@ -47,11 +63,11 @@ class StudySession(KedroSession):
                 )
             self._get_config_loader()
             loader = active_loader()
-            for name in options.get("pipeline_names") or ():
-                if name not in pipelines:
-                    raise unknown("pipeline", name, list(pipelines))
+            chosen_part(options.get("pipeline_names"), options)
             whole = pipelines["__default__"]
-            options["runner"] = StudyRunner(self._project_path, loader.grid, loader.execution, whole)
+            options["runner"] = StudyRunner(
+                self._project_path, loader.grid, loader.execution, whole
+            )
             # Receipts already skip what is finished, and unlike this flag they notice what is stale.
             options["only_missing_outputs"] = False
             outputs = super().run(*args, **options)

@@ -69,4 +69,6 @@ def _local_cluster(execution: Execution) -> Any:
         index: {"cls": Nanny, "options": options | {"env": environment}}
         for index, environment in enumerate(worker_environments(execution, visible_gpus()))
     }
-    return SpecCluster(workers, {"cls": Scheduler, "options": loopback}, silence_logs=logging.WARNING)
+    return SpecCluster(
+        workers, {"cls": Scheduler, "options": loopback}, silence_logs=logging.WARNING
+    )

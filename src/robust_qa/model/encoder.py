@@ -95,7 +95,9 @@ def _transform(
     block: nn.Module, layout: BlockLayout, hidden: torch.Tensor, batch: Batch, heads: int
 ) -> torch.Tensor:
     part = block.get_submodule
-    query, key, value = (part(name)(hidden).unflatten(1, (heads, -1)) for name in layout.projections)
+    query, key, value = (
+        part(name)(hidden).unflatten(1, (heads, -1)) for name in layout.projections
+    )
     attend = attend_each_window if hidden.device.type == "cpu" else attend_on_grid
     attended = attend(query, key, value, batch, _rate(part(layout.attention_dropout)))
     attended = part(layout.attention_out)(attended.flatten(1))

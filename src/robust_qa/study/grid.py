@@ -55,6 +55,11 @@ class Grid:
             tuple(sorted(set(sources))), tuple(sorted(amounts)), seed, fresh_seed is not None
         )
 
+    @property
+    def reported(self) -> Selection:
+        """The questions that verdicts and figures come from."""
+        return self.selection(self.study.evaluate[:1])
+
     def window_set(self, variant: Resolved, questions: QuestionSet, labelled: bool) -> WindowSet:
         defaults = self.study.defaults
         usual = (variant.model, variant.windowing) == (defaults.start, defaults.windows)
@@ -95,12 +100,15 @@ class Grid:
     def embedded_sets(self) -> list[tuple[Selection, str]]:
         """Each set that needs embeddings, and of which of its texts."""
         by = {name: self.study.clusterings[name].by for name in self.clusterings}
-        reported = self.selection(self.study.evaluate[:1])
-        needed = [(s, by[name]) for name in by for s in (*self.fitted_sets(name), reported)]
-        needed += [(s.whole, by[s.clustering]) for s in self.question_sets if isinstance(s, ClusterPart)]
+        needed = [(s, by[name]) for name in by for s in (*self.fitted_sets(name), self.reported)]
+        needed += [
+            (s.whole, by[s.clustering]) for s in self.question_sets if isinstance(s, ClusterPart)
+        ]
         for run in self.runs:
             sets = [lineage(s.questions)[0] for s in (run.train, *run.predict) if s]
-            needed += [(s, text) for s in sets if isinstance(s, Selection) for text in self.gate_texts(run)]
+            needed += [
+                (s, text) for s in sets if isinstance(s, Selection) for text in self.gate_texts(run)
+            ]
         return list(dict.fromkeys(needed))
 
     def gate_texts(self, run: Run) -> tuple[str, ...]:

@@ -58,6 +58,10 @@ class Study:
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     clusterings: dict[str, Clustering] = field(default_factory=dict)
     seed_control: str | None = None  # a variant whose seeds show what any oracle gains
+    # Tables to quote beside a clustering: by its name and a caption, rows under a header.
+    published_clusters: dict[str, dict[str, list[list[str | int | float]]]] = field(
+        default_factory=dict
+    )
 
     def __post_init__(self) -> None:
         for name in (self.name, *self.variants, *self.comparisons, *self.clusterings):

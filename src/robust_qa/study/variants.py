@@ -145,8 +145,12 @@ def _check(study: Study, variant: Resolved) -> None:
             raise refuse("has an ensemble as a member; name that one's members instead")
     elif recipe.start:
         if getattr(parents[0].recipe, "gate", None) != "joint":
-            raise refuse(f"must start from a mixture with a joint gate, which {recipe.start} is not")
-        if any(getattr(parents[0].recipe, key) != getattr(recipe, key) for key in ("layers", "hidden")):
+            raise refuse(
+                f"must start from a mixture with a joint gate, which {recipe.start} is not"
+            )
+        if any(
+            getattr(parents[0].recipe, key) != getattr(recipe, key) for key in ("layers", "hidden")
+        ):
             raise refuse(f"must have the layers and hidden of {recipe.start}, whose gate it takes")
     elif not all(single):
         raise refuse("takes only single models as experts")
@@ -173,4 +177,6 @@ def _check_comparison(name: str, comparison: Comparison, resolved: dict[str, Res
     for label, pair in comparison.contrasts.items():
         for variant in pair:
             if variant not in comparison.variants:
-                raise unknown(f"variant in comparisons.{name} for {label!r}", variant, comparison.variants)
+                raise unknown(
+                    f"variant in comparisons.{name} for {label!r}", variant, comparison.variants
+                )

@@ -107,7 +107,9 @@ def cut_windows(
         rows += [(index, passage_first[example.context] + first, *rest) for first, *rest in own]
 
     if cut_short:
-        log.warning("Questions cut at %d tokens: %s", settings.question_length, name_some(cut_short))
+        log.warning(
+            "Questions cut at %d tokens: %s", settings.question_length, name_some(cut_short)
+        )
     if left_out:
         log.warning("Left out of training, as no window holds an answer: %s", name_some(left_out))
     table = np.array(rows, np.int64).reshape(-1, 5)

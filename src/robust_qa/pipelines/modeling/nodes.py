@@ -44,7 +44,9 @@ def train_and_predict(
 
     history = {}
     if train_on is not None:
-        history = asdict(finetune(model, train_on, recipe, selection_f1 if select_on else None, run))
+        history = asdict(
+            finetune(model, train_on, recipe, selection_f1 if select_on else None, run)
+        )
     outputs = {
         "logits": {key: predict(model, own, f"{run} on {key}") for key, own in predict_on.items()},
         "history": history | _work(train_on, began, model.device.type),
@@ -124,9 +126,13 @@ def route_by_domain(
     train_key: str,
 ) -> dict[str, Any]:
     judged, judged_windows = examples[train_key], windows.pop(train_key)
-    f1 = np.stack([f1_per_question(judged, judged_windows, e[train_key], decoding) for e in experts])
+    f1 = np.stack(
+        [f1_per_question(judged, judged_windows, e[train_key], decoding) for e in experts]
+    )
     weights = {
-        key: only(best_expert_by_domain(judged, f1, [e.domain for e in examples[key]]), len(experts))
+        key: only(
+            best_expert_by_domain(judged, f1, [e.domain for e in examples[key]]), len(experts)
+        )
         for key in windows
     }
     return _mixed(windows, experts, weights, {"questions": len(judged)})

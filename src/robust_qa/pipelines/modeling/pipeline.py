@@ -37,7 +37,9 @@ def _finetuning(run: Run) -> Node:
             "decoding": "params:decoding",
         }
     outputs = _outputs(run)
-    return wire(nodes.train_and_predict, inputs, outputs, "train", run.name, ("train",), run=run.name)
+    return wire(
+        nodes.train_and_predict, inputs, outputs, "train", run.name, ("train",), run=run.name
+    )
 
 
 def _mixture(grid: Grid, run: Run, mixture: Mixture) -> Node:

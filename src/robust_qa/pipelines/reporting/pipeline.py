@@ -1,2 +1,201 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import attrgetter
+
 from kedro.pipeline import Pipeline
-def create_pipeline(grid): return Pipeline([])
+from kedro.pipeline.node import Node
+
+from robust_qa.pipelines.reporting import nodes
+from robust_qa.pipelines.wiring import Inputs, wire
+from robust_qa.study import names
+from robust_qa.study.grid import Grid, run_name
+from robust_qa.study.recipe import Ensemble, Mixture, Recipe
+from robust_qa.study.variants import Resolved
+
+NAMESPACE = "findings"
+
+
+def create_pipeline(grid: Grid) -> Pipeline:
+    scoring = [node for variant in grid.variants.values() for node in _scoring(grid, variant)]
+    findings = [*_whole_study(grid), *_clusters(grid)]
+    findings += [node for name in grid.comparisons for node in _comparison(grid, name)]
+    return Pipeline([*scoring, *findings, _report(grid, [*scoring, *findings])])
+
+
+def _of_kind(grid: Grid, kind: type) -> list[str]:
+    return [name for name, variant in grid.variants.items() if isinstance(variant.recipe, kind)]
+
+
+def _by_seed(variant: Resolved, kind: str) -> dict[str, str]:
+    return {str(seed): f"{run_name(variant, seed)}.{kind}" for seed in variant.seeds}
+
+
+def _scoring(grid: Grid, variant: Resolved) -> Iterator[Node]:
+    """These lie in the variant's namespace, so that kedro-viz draws all its seeds as one box."""
+    name, sets = variant.name, grid.scored_sets(variant)
+    shared: dict[str, Inputs] = {
+        "examples": {own.key: names.questions(own.questions) for own in sets},
+        "windows": {own.key: names.windows(own) for own in sets},
+        "decoding": "params:decoding",
+    }
+    if isinstance(variant.recipe, Ensemble):
+        members = [run for parent in variant.parents for run in _by_seed(parent, "logits").values()]
+        outputs = [f"{name}.answers", f"table__{name}-growth"]
+        yield wire(
+            nodes.score_ensemble,
+            shared | {"members": members},
+            outputs,
+            "score",
+            name,
+            variant=name,
+        )
+        yield wire(
+            nodes.plot_growth, {"growth": outputs[1]}, f"figure__{name}-growth", "plot", name
+        )
+        return
+    runs = {"logits": _by_seed(variant, "logits"), "histories": _by_seed(variant, "history")}
+    outputs = [f"{name}.answers", f"{name}.training"]
+    yield wire(nodes.score_runs, shared | runs, outputs, "score", name, variant=name)
+    if isinstance(variant.recipe, Mixture):
+        inputs = shared | {"gating": _by_seed(variant, "gating")}
+        yield wire(nodes.diagnose_mixture, inputs, f"{name}.diagnosis", "diagnose", name)
+
+
+def _whole_study(grid: Grid) -> Iterator[Node]:
+    trained = [name for name in grid.variants if name not in _of_kind(grid, Ensemble)]
+    yield wire(
+        nodes.gather,
+        {
+            "answers": [f"{name}.answers" for name in grid.variants],
+            "training": {name: f"{name}.training" for name in trained},
+        },
+        ["answers", "scores", "runs", "losses"],
+        "gather",
+    )
+    if mixtures := _of_kind(grid, Mixture):
+        yield wire(
+            nodes.judge_mixtures,
+            {"diagnoses": {name: f"{name}.diagnosis" for name in mixtures}, "answers": "answers"},
+            "table__mixtures",
+            "judge-mixtures",
+            NAMESPACE,
+            split=grid.reported.name,
+            control=grid.study.seed_control,
+        )
+    if grid.study.submit in grid.variants:
+        yield wire(
+            nodes.submit, {"answers": f"{grid.study.submit}.answers"}, "submission", "submit"
+        )
+
+
+def _comparison(grid: Grid, name: str) -> Iterator[Node]:
+    comparison, parameters = grid.comparisons[name], f"params:comparisons.{name}"
+    recipes = {variant: grid.variants[variant].recipe for variant in comparison.variants}
+    tables = ["verdicts", "summary", "domains", "spread", "pairs"]
+    tables += ["published"] * bool(comparison.published)
+    yield wire(
+        nodes.compare,
+        {
+            "answers": "answers",
+            "examples": names.questions(grid.reported),
+            "comparison": parameters,
+        },
+        {kind: f"table__{name}-{kind}" for kind in tables}
+        | {"disagreements": f"disagreements__{name}"},
+        f"compare-{name}",
+        NAMESPACE,
+        split=grid.reported.name,
+        untrained=[
+            variant
+            for variant, recipe in recipes.items()
+            if isinstance(recipe, Recipe)
+            and not recipe.epochs
+            and not grid.variants[variant].parents
+        ],
+    )
+    figures = ["boxplot", *["sweep"] * bool(comparison.sweep), *["loss"] * comparison.loss_curves]
+    swept = attrgetter(comparison.sweep) if comparison.sweep else None
+    yield wire(
+        nodes.plot_comparison,
+        {
+            "scores": "scores",
+            "pairs": f"table__{name}-pairs",
+            "losses": "losses" if comparison.loss_curves else None,
+            "comparison": parameters,
+        },
+        {kind: f"figure__{name}-{kind}" for kind in figures},
+        f"plot-{name}",
+        NAMESPACE,
+        split=grid.reported.name,
+        settings={variant: swept(recipe) for variant, recipe in recipes.items() if swept},
+    )
+
+
+def _expert_families(grid: Grid, clustering: str) -> dict[str, list[str]]:
+    families = defaultdict(list)
+    for name, variant in grid.variants.items():
+        if variant.cluster_index is not None and grid.clustering_of(variant) == clustering:
+            families[name.rpartition("_")[0]].append(name)
+    return families
+
+
+def _clusters(grid: Grid) -> Iterator[Node]:
+    control = [name for name in grid.variants if name == grid.study.seed_control]
+    for name in grid.clusterings:
+        text = grid.study.clusterings[name].by
+        sets = list(dict.fromkeys([*grid.fitted_sets(name), grid.reported]))
+        yield wire(
+            nodes.describe_clusters,
+            {
+                "examples": [names.questions(own) for own in sets],
+                "embeddings": [names.embeddings(own, text) for own in sets],
+                "centres": names.centres(name),
+            },
+            [
+                f"passages__{name}",
+                f"table__{name}-makeup",
+                f"table__{name}-words",
+                f"figure__{name}-map",
+            ],
+            f"describe-{name}",
+            NAMESPACE,
+        )
+        for family, experts in _expert_families(grid, name).items():
+            yield wire(
+                nodes.score_by_cluster,
+                {
+                    "answers": "answers",
+                    "examples": names.questions(grid.reported),
+                    "embeddings": names.embeddings(grid.reported, text),
+                    "centres": names.centres(name),
+                },
+                [f"table__{family}-matrix", f"figure__{family}-matrix"],
+                f"matrix-{family}",
+                NAMESPACE,
+                split=grid.reported.name,
+                variants=[*experts, *control],
+            )
+
+
+def _report(grid: Grid, earlier: list[Node]) -> Node:
+    def every(prefix: str) -> dict[str, str]:
+        outputs = [name for node in earlier for name in node.outputs if name.startswith(prefix)]
+        return {name.removeprefix(prefix): name for name in outputs}
+
+    return wire(
+        nodes.write_report,
+        {
+            "study": "params:study",
+            "comparisons": "params:comparisons",
+            "examples": names.questions(grid.reported),
+            "runs": "runs",
+            "tables": every("table__"),
+            "figures": every("figure__"),
+            "disagreements": every("disagreements__"),
+        },
+        "report",
+        "report",
+        variants={name: variant.recipe for name, variant in grid.variants.items()},
+        ensembles=_of_kind(grid, Ensemble),
+        clusterings={name: list(_expert_families(grid, name)) for name in grid.clusterings},
+    )

@@ -1,1 +1,0 @@
-def latex_table(t): return ""

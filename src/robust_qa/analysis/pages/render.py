@@ -1,0 +1,34 @@
+"""Fill a template. Everything is escaped, and figures are images, so users' text stays text."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from importlib.metadata import version
+from robust_qa.analysis.cells import is_numeric, text_rows
+from robust_qa.analysis.verdicts import gain_in_words, spread_in_words
+
+# Named here, so that a change to one of them reaches the receipts.
+SHARED_TEMPLATES = "page.html", "parts.html"
+STUDY_TEMPLATE = "study.html"
+
+
+def render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        is_numeric=is_numeric,
+        text_rows=text_rows,
+        gain_in_words=gain_in_words,
+        spread_in_words=spread_in_words,
+        version=version("robust-qa"),
+    )
+    environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
+    return environment.get_template(template).render(**values)

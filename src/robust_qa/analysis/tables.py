@@ -1,0 +1,116 @@
+"""The tables of one comparison. Each takes the tidy scores."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from robust_qa.analysis.scores import ALL, COURSE, MACRO, METRICS, OURS, rows_of, seed_scores
+from robust_qa.analysis.significance import brown_forsythe, f_test, holm, welch
+from robust_qa.study.data import TEST
+
+_METRIC_NAMED = {label: metric for metric, label in METRICS.items()}
+
+
+def _deviation(scores: np.ndarray) -> float:
+    return float(scores.std(ddof=1)) if len(scores) > 1 else math.nan
+
+
+def summary_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
+    rows = []
+    for (split, variant), own in _in_order(scores, variants):
+        row = {"split": split, "variant": variant, "seeds": own["seed"].nunique()}
+        for metric, label in METRICS.items():
+            values = seed_scores(own, variant, metric)
+            row |= {label: values.mean(), f"{label} SD": _deviation(values)}
+        for metric, label in METRICS.items():
+            row[f"{label}, course's rule"] = seed_scores(own, variant, metric, rule=COURSE).mean()
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def domain_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
+    rows = []
+    for (split, variant), own in _in_order(rows_of(scores, rule=OURS), variants):
+        means = own.groupby("domain", sort=False)[list(METRICS)].mean()
+        cells = {
+            f"{domain} {label}": means.loc[domain, metric]
+            for domain in [*means.index.drop([ALL, MACRO]), MACRO]
+            for metric, label in METRICS.items()
+        }
+        rows.append({"split": split, "variant": variant} | cells)
+    return pd.DataFrame(rows)
+
+
+def _in_order(scores: pd.DataFrame, variants: Sequence[str]) -> list[tuple[tuple, pd.DataFrame]]:
+    groups = dict(list(scores.groupby(["split", "variant"], sort=False)))
+    keys = [(split, variant) for split in scores["split"].unique() for variant in variants]
+    return [(key, groups[key]) for key in keys if key in groups]
+
+
+def spread_table(scores: pd.DataFrame, variants: Sequence[str], split: str) -> pd.DataFrame:
+    """Each variant's spread over seeds against the baseline's. F1 and EM are one family."""
+    baseline, rows = variants[0], []
+    for metric, label in METRICS.items():
+        b, *others = (seed_scores(scores, name, metric, split=split) for name in variants)
+        rows += [
+            (
+                name,
+                baseline,
+                label,
+                _deviation(a),
+                _deviation(b),
+                f_test(a, b),
+                brown_forsythe(a, b),
+            )
+            for name, a in zip(variants[1:], others, strict=True)
+        ]
+    columns = ["variant", "baseline", "metric", "SD", "baseline SD", "F-test p", "Brown-Forsythe p"]
+    table = pd.DataFrame(rows, columns=columns)
+    table.insert(6, "F-test Holm p", holm(table["F-test p"]))
+    return table.assign(**{"Brown-Forsythe Holm p": holm(table["Brown-Forsythe p"])})
+
+
+def pair_table(scores: pd.DataFrame, variants: Sequence[str], split: str) -> pd.DataFrame:
+    """Welch's test over seeds, for every pair. It speaks of these very questions only."""
+    tables = []
+    for metric, label in METRICS.items():
+        of = {name: seed_scores(scores, name, metric, split=split) for name in variants}
+        rows = [
+            (a, b, label, of[a].mean() - of[b].mean(), welch(of[a], of[b]))
+            for b, a in combinations(variants, 2)
+        ]
+        table = pd.DataFrame(rows, columns=["variant", "against", "metric", "gain", "Welch p"])
+        tables.append(table.assign(**{"Welch Holm p": holm(table["Welch p"])}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def published_table(
+    scores: pd.DataFrame,
+    variants: Sequence[str],
+    published: Mapping[str, Mapping[str, float]],
+    split: str,
+) -> pd.DataFrame:
+    """A figure is `F1`, `EM`, `test F1`, `test EM`, `F-test F1`, `F-test EM` or a domain's F1."""
+
+    def ours(variant: str, figure: str, rule: str) -> float:
+        kind, _, label = figure.rpartition(" ")
+        wanted = {"split": TEST if kind == "test" else split, "rule": rule}
+        metric = _METRIC_NAMED.get(label, "f1")
+        if label not in _METRIC_NAMED:
+            wanted["domain"] = figure
+        values = seed_scores(scores, variant, metric, **wanted)
+        if kind == "F-test":
+            return f_test(values, seed_scores(scores, variants[0], metric, **wanted))
+        return float(values.mean()) if len(values) else math.nan
+
+    rows = [
+        (variant, figure, value, ours(variant, figure, COURSE), ours(variant, figure, OURS))
+        for variant in variants
+        for figure, value in published.get(variant, {}).items()
+    ]
+    unit = " p" if rows and all(row[1].startswith("F-test") for row in rows) else ""
+    names = [f"published{unit}", f"ours{unit}, course's rule", f"ours{unit}"]
+    return pd.DataFrame(rows, columns=["variant", "figure", *names])

@@ -1,0 +1,16 @@
+"""`robust-qa plan`."""
+
+import click
+
+from robust_qa.commands.run import PASS_THROUGH, kedro_run_command
+
+
+@click.command(context_settings=PASS_THROUGH, add_help_option=False)
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def plan(options: tuple[str, ...]) -> None:
+    """Say what `run` would train or reuse, why, and about how long it would take."""
+    chosen = kedro_run_command().make_context("robust-qa plan", list(options)).params
+
+    from robust_qa.execution.plan import describe_plan, make_plan
+
+    click.echo(describe_plan(make_plan(chosen)))

@@ -1,0 +1,58 @@
+"""`robust-qa score`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from robust_qa.commands.options import reading_options
+from robust_qa.errors import UserError
+
+
+@click.command()
+@click.argument("gold", type=click.Path(path_type=Path))
+@click.argument("predictions", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@reading_options
+def score(
+    gold: Path,
+    predictions: Path,
+    as_json: bool,
+    columns: dict[str, str],
+    no_answer: tuple[str, ...],
+) -> None:
+    """Score PREDICTIONS against GOLD, a labelled file or a folder of them."""
+    from robust_qa.corpus.formats.writing import read_predictions
+    from robust_qa.corpus.layout import read_inputs
+    from robust_qa.task.examples import Status
+    from robust_qa.task.metrics import score_predictions
+
+    examples, predicted = read_inputs([gold], columns, no_answer), read_predictions(predictions)
+    labelled = [example for example in examples if example.status != Status.UNLABELLED]
+    if not labelled:
+        raise UserError(f"{gold} has no answers to score against; give the labelled file first.")
+    if not any(example.id in predicted for example in labelled):
+        raise UserError(f"{predictions} answers none of the ids in {gold}; check both files.")
+
+    overall = score_predictions(examples, predicted)
+    domains = {
+        domain: score_predictions([e for e in labelled if e.domain == domain], predicted)
+        for domain in dict.fromkeys(example.domain for example in labelled)
+    }
+    keys = "f1", "exact_match", "questions"
+    parts = {domain: {key: own[key] for key in keys} for domain, own in domains.items()}
+    if as_json:
+        click.echo(json.dumps(overall | {"domains": parts}))
+        return
+    for name, own in ({"all questions": overall} | (parts if len(parts) > 1 else {})).items():
+        click.echo(
+            "{:24} F1 {f1:6.2f}   EM {exact_match:6.2f}   {questions} questions".format(name, **own)
+        )
+    remarks = {
+        "missing_predictions": "questions have no prediction and score 0",
+        "unlabelled": "questions have no label and are not scored",
+        "unknown_predictions": "predictions belong to no question",
+    }
+    for key, remark in remarks.items():
+        if overall[key]:
+            click.echo(f"{overall[key]} {remark}.")

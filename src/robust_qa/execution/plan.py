@@ -1,0 +1,131 @@
+"""What a run of a study would do."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kedro.framework.project import pipelines
+from kedro.io import CatalogProtocol
+from kedro.pipeline import Pipeline
+from tqdm import tqdm
+
+from robust_qa.execution.config import active_loader
+from robust_qa.execution.estimate import Cost, Estimator
+from robust_qa.execution.preflight import check_models, check_upstream
+from robust_qa.execution.receipts import Receipts
+from robust_qa.execution.runner import receipts_folder
+from robust_qa.execution.session import StudySession, chosen_part, one_sentence
+from robust_qa.model.speed import measure_speed
+
+_START_SECONDS = 15  # importing torch and the rest
+_SMALL_NODE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    reason: str | None  # None if it would be reused
+    cost: Cost | None  # None if that cannot be known yet
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: str
+    runs: list[Step]
+    other_nodes: list[Step]
+    machine: str
+    at_once: int
+
+
+def reasons_to_run(pipeline: Pipeline, receipts: Receipts) -> dict[str, str | None]:
+    reasons: dict[str, str | None] = {}
+    remade: set[str] = set()
+    for node in pipeline.nodes:
+        reasons[node.name] = receipts.reason_to_run(node)
+        if not reasons[node.name] and (waiting := [n for n in node.inputs if n in remade]):
+            reasons[node.name] = f"unless {waiting[0]} comes out the same"
+        if reasons[node.name]:
+            remade.update(node.outputs)
+    return reasons
+
+
+def make_plan(options: Mapping[str, Any]) -> Plan:
+    """`options` are those of `kedro run`."""
+    session = StudySession.create(
+        env=options["env"], conf_source=options["conf_source"], runtime_params=options["params"]
+    )
+    with one_sentence():
+        context = session.load_context()
+        grid, execution = active_loader().grid, active_loader().execution
+        catalog = context.catalog
+        check_models(grid)
+        part = chosen_part(
+            [options["pipeline"]] if options["pipeline"] else options["pipelines"], options
+        )
+        folder = receipts_folder(context.project_path, grid)
+        receipts = Receipts(folder, catalog, execution.keep_results)
+        check_upstream(part, pipelines["__default__"], receipts)
+        reasons = reasons_to_run(part, receipts)
+
+        at_once = max(execution.workers, 1)
+        threads = execution.threads or (execution.workers and (os.cpu_count() or 1) // at_once)
+        speed = measure_speed(threads)
+        examples = _examples(catalog) if any(reasons.values()) else None
+        estimator = Estimator(grid, examples, speed) if examples else None
+        nodes = {node.namespace: node.name for node in part.nodes}
+        runs = []
+        for run in grid.runs:
+            if run.name in nodes:
+                reason = reasons.pop(nodes[run.name])
+                cost = (estimator.cost(run) if estimator else None) if reason else Cost()
+                runs.append(Step(run.name, reason, cost))
+    others = [Step(n, why, Cost(_SMALL_NODE_SECONDS if why else 0)) for n, why in reasons.items()]
+    return Plan(grid.study.name, runs, others, speed.device, at_once)
+
+
+def _examples(catalog: CatalogProtocol) -> Any:
+    """What the first node would give, unless that needs a download."""
+    if not catalog.exists("corpus"):  # type: ignore[attr-defined]
+        return None
+    (node,) = pipelines["__default__"].only_nodes_with_outputs("examples").nodes
+    return node.run({name: catalog.load(name) for name in node.inputs})["examples"]
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def describe_plan(plan: Plan) -> str:
+    width = max((len(step.name) for step in plan.runs), default=0)
+    lines = [
+        f"train  {step.name:{width}}  {duration(step.cost.seconds) if step.cost else '?':>7}  {step.reason}"
+        if step.reason
+        else f"reuse  {step.name}"
+        for step in plan.runs
+    ]
+    training = [step for step in plan.runs if step.reason]
+    others = [step for step in plan.other_nodes if step.reason]
+    lines.append(
+        f"\nThe study {plan.study}: {len(training)} runs to train and "
+        f"{len(plan.runs) - len(training)} to reuse; {len(others)} of "
+        f"{len(plan.other_nodes)} data and reporting nodes to run."
+    )
+    costs = [step.cost for step in training if step.cost]
+    if len(costs) < len(training):
+        lines.append("Time and disk depend on the data, which the first run will download.")
+    elif training or others:
+        times = [cost.seconds for cost in costs]
+        shared = plan.at_once if plan.machine == "cpu" else 1  # workers on one GPU share its speed
+        seconds = max([sum(times) / shared, *times])
+        seconds += _START_SECONDS + sum(step.cost.seconds for step in others if step.cost)
+        disk, free = sum(cost.disk for cost in costs), shutil.disk_usage(Path.cwd()).free
+        lines.append(
+            f"About {duration(seconds)} on this machine's {plan.machine}, and "
+            f"{tqdm.format_sizeof(disk, 'B')} for the runs ({tqdm.format_sizeof(free, 'B')} free)."
+        )
+    return "\n".join(lines)

@@ -1,0 +1,218 @@
+"""Dictionaries of examples, windows and logits are keyed by question set, the reported one first.
+
+Plots and statistics are imported inside the nodes, so that building the graph does not wait.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robust_qa.analysis.scores import OURS, rows_of, score_table, under_both_rules
+from robust_qa.analysis.work import Training, loss_table, run_table, work_table
+from robust_qa.errors import UserError
+from robust_qa.locations import SAMPLE
+from robust_qa.study.data import TEST
+from robust_qa.study.recipe import Decoding
+from robust_qa.study.study import Comparison, Study
+from robust_qa.task.clusters import nearest_cluster
+from robust_qa.task.examples import Example, Status, name_some
+from robust_qa.task.mixing import mix
+from robust_qa.task.windows import Windows
+
+Arrays = dict[str, np.ndarray]
+Examples = dict[str, list[Example]]
+
+
+def score_runs(
+    examples: Examples,
+    windows: dict[str, Windows],
+    logits: dict[str, Arrays],
+    histories: dict[str, Any],
+    decoding: Decoding,
+    variant: str,
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    tables = [
+        under_both_rules(
+            own, windows[key], run[key], decoding, variant=variant, seed=int(seed), split=key
+        )
+        for seed, run in logits.items()
+        for key, own in examples.items()
+    ]
+    return pd.concat(tables, ignore_index=True), histories
+
+
+def score_ensemble(
+    examples: Examples,
+    windows: dict[str, Windows],
+    members: list[Arrays],
+    decoding: Decoding,
+    variant: str,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    from robust_qa.analysis.ensemble import growth_table
+
+    mixed = {key: mix(own, [member[key] for member in members]) for key, own in windows.items()}
+    answers, _ = score_runs(examples, windows, {"0": mixed}, {}, decoding, variant)
+    key = next(iter(examples))
+    return answers, growth_table(examples[key], windows[key], [m[key] for m in members], decoding)
+
+
+def diagnose_mixture(
+    examples: Examples, windows: dict[str, Windows], gating: dict[str, Arrays], decoding: Decoding
+) -> pd.DataFrame:
+    from robust_qa.analysis.mixtures import diagnosis_table
+
+    key = next(iter(examples))
+    return pd.concat(
+        diagnosis_table(
+            examples[key], windows[key], run[f"{key}.experts"], run[f"{key}.weights"], decoding
+        ).assign(seed=int(seed))
+        for seed, run in gating.items()
+    )
+
+
+def gather(answers: list[pd.DataFrame], training: Training) -> tuple[pd.DataFrame, ...]:
+    joined = pd.concat(answers, ignore_index=True)
+    return joined, score_table(joined), run_table(training), loss_table(training)
+
+
+def _reported(
+    answers: pd.DataFrame, variants: Sequence[str], split: str
+) -> dict[str, pd.DataFrame]:
+    groups = rows_of(answers, split=split, rule=OURS).dropna(subset="f1").groupby("variant")
+    return {name: groups.get_group(name) for name in variants}
+
+
+def _labelled(examples: list[Example]) -> np.ndarray:
+    return np.array([example.status != Status.UNLABELLED for example in examples])
+
+
+def compare(
+    answers: pd.DataFrame,
+    examples: list[Example],
+    comparison: Comparison,
+    split: str,
+    untrained: list[str],
+) -> dict[str, Any]:
+    from robust_qa.analysis import tables
+    from robust_qa.analysis.disagreements import disagreements
+    from robust_qa.analysis.verdicts import contrasts_of, verdict_table
+
+    variants = comparison.variants
+    reported = _reported(answers, variants, split)
+    scores = score_table(answers[answers["variant"].isin(variants)])
+    labelled = [example for example in examples if example.status != Status.UNLABELLED]
+    found = {
+        "verdicts": verdict_table(reported, contrasts_of(comparison), untrained),
+        "summary": tables.summary_table(scores, variants),
+        "domains": tables.domain_table(scores, variants),
+        "spread": tables.spread_table(scores, variants, split),
+        "pairs": tables.pair_table(scores, variants, split),
+        "disagreements": disagreements(reported, labelled),
+    }
+    if comparison.published:
+        found["published"] = tables.published_table(scores, variants, comparison.published, split)
+    return found
+
+
+def plot_comparison(
+    scores: pd.DataFrame,
+    pairs: pd.DataFrame,
+    comparison: Comparison,
+    split: str,
+    settings: dict[str, float],
+    losses: pd.DataFrame | None = None,
+) -> dict[str, Any]:
+    from robust_qa.analysis import plots
+
+    scores = rows_of(scores, split=split)
+    figures = {"boxplot": plots.boxplot(scores, comparison.variants, pairs)}
+    if comparison.sweep:
+        figures["sweep"] = plots.sweep_plot(scores, settings, comparison.sweep)
+    if losses is not None:
+        figures["loss"] = plots.loss_plot(losses, comparison.variants)
+    return figures
+
+
+def plot_growth(growth: pd.DataFrame) -> Any:
+    from robust_qa.analysis.plots import growth_plot
+
+    return growth_plot(growth)
+
+
+def judge_mixtures(
+    diagnoses: dict[str, pd.DataFrame], answers: pd.DataFrame, split: str, control: str | None
+) -> pd.DataFrame:
+    from robust_qa.analysis.mixtures import mixture_table
+
+    return mixture_table(
+        diagnoses, _reported(answers, [control], split)[control] if control else None
+    )
+
+
+def describe_clusters(
+    examples: list[list[Example]], embeddings: list[np.ndarray], centres: np.ndarray
+) -> tuple[Any, ...]:
+    from robust_qa.analysis.cluster_plots import passage_map
+    from robust_qa.analysis.clusters import makeup_table, passage_table, telling_words
+
+    joined = [example for own in examples for example in own]
+    passages = passage_table(joined, np.concatenate(embeddings), centres)
+    words = telling_words(passages, len(centres))
+    return passages, makeup_table(passages, len(centres)), words, passage_map(passages, words)
+
+
+def score_by_cluster(
+    answers: pd.DataFrame,
+    examples: list[Example],
+    embeddings: np.ndarray,
+    centres: np.ndarray,
+    split: str,
+    variants: list[str],
+) -> tuple[pd.DataFrame, Any]:
+    from robust_qa.analysis.cluster_plots import heat_map
+    from robust_qa.analysis.clusters import expert_matrix
+
+    clusters = nearest_cluster(embeddings[_labelled(examples)], centres)
+    matrix = expert_matrix(_reported(answers, variants, split), clusters, len(centres))
+    return matrix, heat_map(matrix)
+
+
+def submit(answers: pd.DataFrame) -> pd.DataFrame:
+    """From the variant's first seed, never its best."""
+    own = rows_of(answers, split=TEST, rule=OURS, seed=answers["seed"].iloc[0])
+    if (repeated := own["id"][own["id"].duplicated()]).size:
+        raise UserError(
+            f"Test domains share the ids {name_some(repeated)}; a submission needs each once."
+        )
+    return own.sort_values("id")[["id", "text"]].set_axis(["Id", "Predicted"], axis=1)
+
+
+def write_report(
+    study: Study,
+    comparisons: dict[str, Comparison],
+    examples: list[Example],
+    runs: pd.DataFrame,
+    variants: dict[str, Any],
+    **findings: Any,
+) -> str:
+    from robust_qa.analysis.pages.render import STUDY_TEMPLATE, render
+
+    labelled = [example for example in examples if example.status != Status.UNLABELLED]
+    quoted = {
+        name: {caption: pd.DataFrame(rows[1:], columns=rows[0]) for caption, rows in own.items()}
+        for name, own in study.published_clusters.items()
+    }
+    return render(
+        STUDY_TEMPLATE,
+        title=study.title or study.name,
+        study=study,
+        comparisons=comparisons,
+        variants=variants,
+        on_sample=study.corpus.path == str(SAMPLE.resolve()),
+        scored={"questions": len(labelled), "passages": len({e.context for e in labelled})},
+        work=work_table(variants, runs),
+        quoted=quoted,
+        **findings,
+    )
