@@ -24,3 +24,29 @@ def real_data():
     if "ROBUST_QA_TEST_DATA" not in os.environ:
         pytest.skip("ROBUST_QA_TEST_DATA does not name a folder of real data")
     return Path(os.environ["ROBUST_QA_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    """A six-block DistilBERT that trains in a moment."""
+    from tiny import save_tiny_model
+
+    return save_tiny_model(tmp_path_factory.mktemp("tiny"), blocks=6)
+
+
+@pytest.fixture
+def project(tmp_path, tiny_folder, monkeypatch):
+    from projects import Project
+
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path, tiny_folder)
+
+
+@pytest.fixture(scope="session")
+def sample_study(tmp_path_factory, tiny_folder):
+    """The base study, finished with the tiny model. Tests only read it."""
+    from projects import Project
+
+    project = Project(tmp_path_factory.mktemp("sample"), tiny_folder)
+    project.run(env="base", defaults={"learning_rate": 3e-3}, submit="all_six")
+    return project

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy as np
 import torch
 from transformers import AutoConfig, AutoModelForQuestionAnswering, AutoTokenizer
 
@@ -70,3 +71,17 @@ FEW = [
         "d",
     ),
 ]
+
+
+def peaks(example, windows, heights):
+    """Logits of zero, but for these heights on the first and last token of each text."""
+    logits = np.zeros((windows.slot_bounds[-1], 2), np.float32)
+    for text, height in heights.items():
+        edges = example.context.index(text), example.context.index(text) + len(text)
+        for base, first, size in zip(
+            windows.slot_bounds, windows.first, windows.size, strict=False
+        ):
+            spans = windows.passage_spans[first : first + size]
+            for side, edge in enumerate(edges):
+                logits[base + 1 + np.flatnonzero(spans[:, side] == edge), side] = height
+    return logits

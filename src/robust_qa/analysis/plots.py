@@ -112,7 +112,8 @@ def loss_plot(losses: pd.DataFrame, variants: Sequence[str]) -> Figure:
             curve = own.groupby(stretch)[["step", "loss"]].mean()
             lines += axis.plot(curve["step"], curve["loss"], color=colour, linestyle=line)
             names.append(label(name))
-    axis.set(xlabel="step", ylabel="training loss", ylim=(0, None))
+    axis.update_datalim([(1, 0)])
+    axis.set(xlabel="step", ylabel="training loss", ylim=(0, 1.05 * axis.dataLim.y1 or 1))
     axis.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(lines, names, loc="outside right upper", frameon=False)
     return figure

@@ -25,10 +25,10 @@ def by_file(examples: Iterable[Example]) -> dict[str, list[Example]]:
 def select(examples: Sequence[Example], selection: Selection) -> list[Example]:
     """A smaller subsample is always a part of a larger one with the same seed."""
     files = by_file(examples)
-    for source in selection.sources:
+    amounts = dict(selection.subsample)
+    for source in (*selection.sources, *amounts):
         if not any(own[0].comes_from([source]) for own in files.values()):
             raise UserError(f"The corpus has no questions in {source}; it has {', '.join(files)}.")
-    amounts = dict(selection.subsample)
     chosen = []
     for name, own in files.items():
         if own[0].comes_from(selection.sources):

@@ -8,6 +8,7 @@ from typing import Literal
 from robust_qa.study.recipe import Augmentation, Sources, Windowing, require
 
 VALIDATION, SELECTION, TEST = "oodomain_val", "oodomain_select", "oodomain_test"
+COURSE_SPLITS = "indomain_train", "indomain_val", "oodomain_train", VALIDATION, TEST
 
 
 @dataclass(frozen=True)

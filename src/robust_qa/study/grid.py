@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from robust_qa.errors import UserError
 from robust_qa.study.data import (
+    COURSE_SPLITS,
     SELECTION,
     TEST,
     VALIDATION,
@@ -19,7 +20,7 @@ from robust_qa.study.data import (
 )
 from robust_qa.study.recipe import Ensemble, Mixture, Recipe, Sources
 from robust_qa.study.study import Comparison, Study
-from robust_qa.study.variants import Resolved, resolve
+from robust_qa.study.variants import Resolved, resolve, unknown
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,12 @@ class Grid:
 
     def selection(self, sources: Sources, fresh_seed: int | None = None) -> Selection:
         corpus, splits = self.study.corpus, {split_of(source) for source in sources}
-        amounts = [(s, n) for s, n in corpus.subsample.items() if split_of(s) in splits]
+        amounts = [
+            (source, amount)
+            for source, amount in corpus.subsample.items()
+            if split_of(source) in splits
+            and (not corpus.domains or source.partition("/")[2] in ("", *corpus.domains))
+        ]
         seed = corpus.seed if fresh_seed is None else fresh_seed
         return Selection(
             tuple(sorted(set(sources))), tuple(sorted(amounts)), seed, fresh_seed is not None
@@ -128,6 +134,9 @@ class Grid:
         corpus = self.study.corpus
         selections = [s for s in self.question_sets if isinstance(s, Selection)]
         splits = {split_of(source) for selection in selections for source in selection.sources}
+        for split in map(split_of, corpus.subsample):
+            if split not in (known := sorted({*splits, *COURSE_SPLITS, SELECTION})):
+                raise unknown("split for corpus.subsample", split, known)
         if SELECTION in splits:
             if not corpus.selection_share:
                 raise UserError(f"The split {SELECTION} needs corpus.selection_share, such as 0.7.")

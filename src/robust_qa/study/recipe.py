@@ -92,10 +92,6 @@ class Recipe:
         require(self.reinit >= 0, "reinit cannot be negative")
         require(all(block >= 0 for block in self.freeze), "freeze counts blocks from 0")
         require(self.evaluate_every >= 1, "evaluate_every must be at least 1")
-        require(
-            not (self.cluster and self.fresh_subsample),
-            "fresh_subsample cannot go with cluster, since clusters are fitted on one subsample",
-        )
 
 
 GateKind = Literal["trained", "joint", "untrained", "random", "uniform", "cluster", "domain"]

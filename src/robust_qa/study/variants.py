@@ -135,6 +135,8 @@ def _check(study: Study, variant: Resolved) -> None:
     if isinstance(recipe, Recipe):
         if single not in ([], [True]):
             raise refuse(f"must start from one model, which {recipe.start} is not")
+        if recipe.cluster and recipe.fresh_subsample:
+            raise refuse("cannot have fresh_subsample, since its clusters are cut from one draw")
         if recipe.augment.copies and not overlap(recipe.augment.of, recipe.train):
             raise refuse("augments none of the splits that it trains on; set augment.of")
         return

@@ -1,0 +1,147 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from filelock import FileLock
+from kedro.framework.project import pipelines
+from tiny import save_tiny_model
+
+from robust_qa.errors import UserError
+from robust_qa.execution import receipts
+from robust_qa.execution.receipts import paths_of, plain
+
+EVERY_RUN = {"first.seed_0", "first.seed_1", "second.seed_0", "second.seed_1"}
+
+
+def test_only_what_changed_is_trained_again(project):
+    assert project.trained() == EVERY_RUN
+    assert project.run() == set()
+
+    slower = {"variants": {"second": {"learning_rate": 1e-3}}}
+    assert project.trained(**slower) == {"second.seed_0", "second.seed_1"}
+    assert project.trained(**slower, seeds=3) == {"first.seed_2", "second.seed_2"}
+    assert set(project.scores()["seed"]) == {0, 1, 2}
+
+    rescored = project.run(**slower, seeds=3, decoding={"longest_answer": 5})
+    assert "first.score" in rescored
+    assert not any(name.endswith(".train") for name in rescored)
+
+
+def test_three_pipelines_in_turn_give_the_scores_of_one_run(project):
+    project.run()
+    for pipeline in ("data_engineering", "modeling", "reporting"):
+        project.run(pipeline=pipeline, name="in_turn")
+    assert project.logits("in_turn") == project.logits()
+    assert project.scores("in_turn").equals(project.scores())
+    assert len(set(project.logits().values())) == 4
+
+
+def test_a_partial_run_over_stale_inputs_stops(project):
+    project.run(pipeline="data_engineering")
+    with pytest.raises(UserError, match=r"needs first\.seed_0\.train, which is out of date"):
+        project.run(pipeline="reporting")
+    with pytest.raises(UserError, match=r"needs data\.cut.*overlap changed"):
+        project.run(pipeline="modeling", defaults={"windows": {"overlap": 64}})
+
+
+def test_altered_files_are_noticed_even_with_only_missing_outputs(project):
+    corpus, project.model = (
+        project.corpus(),
+        str(shutil.copytree(project.model, project.folder / "model")),
+    )
+    project.configure(corpus={"path": str(corpus)}, seeds=1, run=["first"])
+    project.run()
+
+    (project.folder / "data/07_model_output/small/first/seed_0/logits.npz").write_bytes(b"")
+    assert project.trained(options={"only_missing_outputs": True}) == {"first.seed_0"}
+
+    file = corpus / "oodomain_train/records"
+    file.write_text(json.dumps(json.loads(file.read_text())))  # other bytes, the same questions
+    assert project.run() == {"data.read"}
+    file.write_text(file.read_text().replace('"question": "', '"question": "So: '))
+    assert project.trained() == {"first.seed_0"}
+
+    save_tiny_model(project.model, blocks=6, seed=1)
+    assert project.trained() == {"first.seed_0"}
+
+
+def test_changed_code_retrains_unless_results_are_kept(project, monkeypatch):
+    project.configure(seeds=1, run=["first"])
+    project.run()
+    monkeypatch.setattr(receipts, "code_digest", lambda _: "other code")
+    assert project.run(execution={"keep_results": True}) == set()
+    assert project.trained() == {"first.seed_0"}
+
+
+def test_a_new_field_at_its_default_changes_no_receipt():
+    @dataclass
+    class Old:
+        rate: float = 1.0
+
+    @dataclass
+    class New(Old):
+        extra: int = 0
+
+    assert plain(Old(0.5)) == plain(New(0.5)) != plain(New(0.5, 1))
+
+
+KILLED = """
+import os, signal, sys
+import numpy, transformers
+from robust_qa.__main__ import main
+from robust_qa.model import finetune
+
+def die_on_call(number, owner, name, before=lambda *args: None):
+    real, calls = getattr(owner, name), []
+    def dying(*args, **kwargs):
+        calls.append(name)
+        if len(calls) == number:
+            before(*args)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return real(*args, **kwargs)
+    setattr(owner, name, dying)
+
+if sys.argv[1] == "training":
+    die_on_call(5, finetune, "prepare_step")
+elif sys.argv[1] == "saving logits":
+    die_on_call(1, numpy, "savez", lambda path: path.write_bytes(b"PK"))
+else:
+    half = lambda _, folder: (folder / "model.safetensors").write_bytes(b"half")
+    die_on_call(1, transformers.PreTrainedModel, "save_pretrained", half)
+main(["run", "--env", "small"])
+"""
+
+
+def test_a_run_killed_while_training_or_saving_is_finished_with_the_same_scores(project):
+    project.configure(variants={"second": {"start": "first"}})
+    project.run(name="undisturbed")
+    for moment in ("training", "saving logits", "saving weights"):
+        killed = subprocess.run(
+            [sys.executable, "-c", KILLED, moment], capture_output=True, text=True
+        )
+        assert killed.returncode == -9, killed.stderr
+    assert project.trained() == EVERY_RUN - {"first.seed_0"}
+    assert project.logits() == project.logits("undisturbed")
+    assert project.scores().equals(project.scores("undisturbed"))
+
+
+def test_two_commands_on_one_study_do_not_interleave(project):
+    folder = project.folder / "data/09_receipts/small"
+    folder.mkdir(parents=True)
+    with FileLock(folder / ".lock"), pytest.raises(UserError, match="Another command is running"):
+        project.run()
+
+
+def test_every_output_is_a_file_and_every_file_an_output(sample_study):
+    with sample_study.session("base", submit="all_six") as session:
+        catalog = session.load_context().catalog
+        declared = {
+            p
+            for name in pipelines["__default__"].all_outputs()
+            for p in paths_of(catalog.get(name))
+        }
+    written = {path for path in sample_study.folder.glob("data/0[2-8]*/**/*") if path.is_file()}
+    assert declared == written

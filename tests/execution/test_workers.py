@@ -1,0 +1,59 @@
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from distributed import Client, LocalCluster
+
+from robust_qa.execution.workers import worker_environments
+from robust_qa.study.study import Execution
+
+
+@pytest.fixture
+def local_run(project):
+    threads = torch.get_num_threads()
+    project.run(name="local", execution={"threads": 1})
+    torch.set_num_threads(threads)
+    return project.logits("local")
+
+
+def test_two_local_workers_give_the_scores_of_a_local_run(project, local_run):
+    on_workers = {"execution": {"workers": 2, "threads": 1}}
+    assert len(project.trained(**on_workers)) == 4
+    assert project.logits() == local_run
+    assert project.scores().equals(project.scores("local"))
+    assert project.run(**on_workers) == project.run() == set()
+
+
+def kill_a_busy_worker(client, process_ids):
+    for _ in range(3000):
+        if busy := [address for address, tasks in client.processing().items() if tasks]:
+            os.kill(process_ids[busy[0]], signal.SIGKILL)
+            return busy[0]
+        time.sleep(0.02)
+    return None
+
+
+def test_a_study_on_a_running_scheduler_finishes_when_a_worker_is_killed(project, local_run):
+    loopback = {"host": "127.0.0.1", "dashboard_address": None}
+    scheduler = {"dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, scheduler_kwargs=scheduler, **loopback
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+        ThreadPoolExecutor(1) as killer,
+    ):
+        killed = killer.submit(kill_a_busy_worker, client, client.run(os.getpid))
+        project.run(execution={"scheduler": cluster.scheduler_address, "threads": 1})
+        assert killed.result()
+        assert killed.result() not in client.scheduler_info()["workers"]
+    assert project.logits() == local_run
+
+
+def test_gpus_are_dealt_to_the_workers_in_turn():
+    environments = worker_environments(Execution(workers=3, threads=2), ["4", "7"])
+    assert [own["CUDA_VISIBLE_DEVICES"] for own in environments] == ["4", "7", "4"]
+    assert {own["OMP_NUM_THREADS"] for own in environments} == {"2"}

@@ -1,0 +1,91 @@
+"""Run studies as `kedro run` does, in a folder of their own and with a tiny model."""
+
+import json
+import shutil
+
+import pandas as pd
+import yaml
+from kedro.framework.project import configure_project
+from omegaconf import OmegaConf
+
+from robust_qa.execution.session import StudySession
+from robust_qa.locations import SAMPLE, SHIPPED
+
+SMALL = {
+    "seeds": 2,
+    "corpus": {"subsample": {"oodomain_train": 3, "oodomain_val": 4}},
+    "defaults": {"train": ["oodomain_train"], "batch_size": 4, "learning_rate": 3e-3},
+    "variants": {"first": {}, "second": {"reinit": 1}},
+    "run": ["first", "second"],
+    "seed_control": None,
+}
+COURSE_NAMES = {
+    "encyclopedia": "squad",
+    "news": "newsqa",
+    "support": "nat_questions",
+    "stories": "duorc",
+    "forum": "race",
+    "records": "relation_extraction",
+}
+
+
+def merged(*trees):
+    return OmegaConf.to_container(OmegaConf.merge(*trees))
+
+
+class Project:
+    def __init__(self, folder, model):
+        self.folder, self.model = folder, str(model)
+        shutil.copytree(SHIPPED / "conf", folder / "conf", ignore=shutil.ignore_patterns("local"))
+        self.configure()
+
+    def configure(self, **parameters):
+        """Write the study `small`: two variants by two seeds, and whatever is given."""
+        tree = merged(SMALL, {"defaults": {"start": self.model}}, parameters)
+        (self.folder / "conf/small").mkdir(exist_ok=True)
+        (self.folder / "conf/small/parameters.yml").write_text(yaml.safe_dump(tree))
+
+    def session(self, env="small", **parameters):
+        configure_project("robust_qa", preserve_logging=True)
+        parameters = merged({"defaults": {"start": self.model}}, parameters)
+        return StudySession.create(
+            self.folder, env=env, runtime_params=parameters, conf_source=str(self.folder / "conf")
+        )
+
+    def run(self, env="small", pipeline=None, options=None, **parameters):
+        """Returns the names of the nodes that ran."""
+        before = self._receipts()
+        with self.session(env, **parameters) as session:
+            session.run(pipeline_names=[pipeline] if pipeline else None, **options or {})
+        return {path.stem for path, at in self._receipts().items() if before.get(path) != at}
+
+    def trained(self, *args, **parameters):
+        ran = self.run(*args, **parameters)
+        return {name.removesuffix(".train") for name in ran if name.endswith(".train")}
+
+    def _receipts(self):
+        return {p: p.stat().st_mtime_ns for p in self.folder.glob("data/09_receipts/*/*.json")}
+
+    def results(self, study="small"):
+        return self.folder / "data/08_reporting" / study
+
+    def scores(self, study="small"):
+        return pd.read_csv(self.results(study) / "scores.csv")
+
+    def logits(self, study="small"):
+        folder = self.folder / "data/07_model_output" / study
+        return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("logits.npz")}
+
+    def history(self, run, study="small"):
+        path = self.folder / "data/07_model_output" / study / run.replace(".", "/")
+        return json.loads((path / "history.json").read_text())
+
+    def corpus(self, names=None):
+        """A copy of the sample to alter, with its domains renamed as in `names`."""
+        for path in SAMPLE.glob("*/*"):
+            target = (
+                self.folder / "corpus" / path.parent.name / (names or {}).get(path.name, path.name)
+            )
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, target)
+        return self.folder / "corpus"

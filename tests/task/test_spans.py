@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import FEW, asked, peaks, windows_of
+
+from robust_qa.corpus.formats import read_examples
+from robust_qa.study.recipe import Decoding
+from robust_qa.task.confidence import candidates
+from robust_qa.task.mixing import mix
+from robust_qa.task.spans import NO_SPAN, best_spans
+
+
+def test_one_token_answer_is_returned_but_not_under_the_courses_rule():
+    windows = windows_of(FEW[:1], train=False)
+    logits = peaks(FEW[0], windows, {"Paris": 9, "to": 1})
+    assert best_spans(FEW[:1], windows, logits, Decoding())[0].text == "Paris"
+    assert best_spans(FEW[:1], windows, logits, Decoding(shortest_answer=2))[0].text == "to Paris"
+
+
+@given(st.integers(0, 10_000), st.integers(1, 3), st.integers(3, 40))
+def test_the_search_equals_trying_every_pair(seed, shortest, longest):
+    windows = windows_of(FEW[3:], train=False, length=32, overlap=4, question_length=8)
+    logits = np.random.default_rng(seed).normal(size=(windows.slot_bounds[-1], 2))
+    best = max(
+        logits[base + start, 0] + logits[base + end, 1]
+        for base, size in zip(windows.slot_bounds, windows.size, strict=False)
+        for start in range(1, size + 1)
+        for end in range(start + shortest - 1, min(start + longest, size + 1))
+    )
+    assert best_spans(FEW[3:], windows, logits, Decoding(shortest, longest))[0].score == best
+
+
+def test_the_answer_is_a_slice_of_the_passage_even_if_cls_scores_highest(cases):
+    examples = read_examples(cases / "answer_taken_from_question.jsonl").examples
+    windows = windows_of(examples, train=False)
+    logits = peaks(examples[0], windows, {"noon": 1})
+    logits[0] = 99
+    assert len(logits) == 1 + len(windows.passage_tokens)  # the question has no slots at all
+    assert best_spans(examples, windows, logits, Decoding())[0].text == "noon"
+
+
+@pytest.mark.parametrize(
+    "combine", [lambda _, logits: logits, lambda w, logits: mix(w, [logits] * 2)]
+)
+def test_a_window_of_filler_does_not_outvote_the_answer(cases, combine):
+    (example,) = read_examples(cases / "scores_across_windows.json").examples
+    windows = windows_of([example], train=False)
+    logits = peaks(example, windows, {"Petra Solberg": 9})
+    logits[40] = 8
+    logits[windows.slot_bounds[-2] :] = -9
+    logits[-3] = 2
+    (span,) = best_spans([example], windows, combine(windows, logits), Decoding())
+    assert (len(windows) > 1, span.text) == (True, "Petra Solberg")
+
+
+def test_top_five_are_distinct_although_two_windows_hold_the_answer(cases):
+    (example,) = read_examples(cases / "duplicate_nbest.json").examples
+    windows = windows_of([example], train=False)
+    logits = peaks(example, windows, {"Jonas Eklund": 9})
+    found = candidates(example, 0, windows, logits, Decoding(), top_k=5)
+    assert (logits[:, 0] == 9).sum() == 2
+    assert len({(span.start, span.end) for span in found.spans}) == 5
+    assert (found.spans[0].text, found.probabilities[0]) == (
+        "Jonas Eklund",
+        pytest.approx(1, abs=0.01),
+    )
+
+
+def test_an_empty_passage_gives_no_span(cases):
+    examples = read_examples(cases / "empty_context.jsonl").examples
+    windows = windows_of(examples, train=False)
+    spans = best_spans(examples, windows, peaks(examples[2], windows, {"Ines Roka": 5}), Decoding())
+    assert [spans[0], spans[1], spans[2].text] == [NO_SPAN, NO_SPAN, "Ines Roka"]
+
+
+def test_an_answer_never_starts_or_ends_on_whitespace():
+    example = asked("Who?", "It was   \n\n Ada.", "Ada")
+    windows = windows_of([example], "roberta", train=False)
+    logits = peaks(example, windows, {"Ada": 1})
+    logits[1:][np.diff(windows.passage_spans)[:, 0] == 0] = 9
+    assert logits.max() == 9
+    assert best_spans([example], windows, logits, Decoding())[0].text == "Ada"
