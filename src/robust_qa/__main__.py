@@ -1,4 +1,4 @@
-"""The `robust-qa` command. Commands import their libraries when they run, so `--help` is instant."""
+"""The `robust-qa` command. Commands import their libraries late, so `--help` is instant."""
 
 import logging
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from robust_qa import __version__
+from robust_qa.commands.adapt import adapt
 from robust_qa.commands.answer import answer
 from robust_qa.commands.check import check
 from robust_qa.commands.init import init
@@ -23,7 +24,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_Commands, commands=[answer, check, init, plan, run, score])
+@click.group(cls=_Commands, commands=[adapt, answer, check, init, plan, run, score])
 @click.version_option(__version__)
 @click.help_option("-h", "--help")
 def main() -> None:

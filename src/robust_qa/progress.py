@@ -1,8 +1,10 @@
-"""Progress with time left, on standard error."""
+"""Progress with time left on standard error, and silence where it is wanted."""
 
+import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -23,3 +25,13 @@ def progress(items: Iterable[Item], name: str, total: int, unit: str) -> Iterato
             print(f"{name}: {unit} {done} of {total}, {left} left", file=sys.stderr)
             last_line = now
         yield item
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """For a rehearsal, whose warnings the real run will give, or a talkative library."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)

@@ -11,9 +11,11 @@ from tokenizers import Tokenizer
 
 from robust_qa.errors import UserError
 from robust_qa.hub import locate_model, read_architecture
+from robust_qa.model.onnx_runtime import ONNX_FILE, onnx_predictor
 from robust_qa.study.recipe import Decoding, Windowing
 from robust_qa.task.confidence import Candidates, ReaderSettings, candidates, logistic
 from robust_qa.task.examples import Example
+from robust_qa.task.tokens import plain_tokenizer
 from robust_qa.task.windows import Windows, cut_windows
 
 _QUESTIONS_AT_ONCE = 2048
@@ -52,11 +54,16 @@ class Reader:
         """
         if not 0 <= threshold <= 1:
             raise UserError(f"The threshold {threshold} is no probability; give one from 0 to 1.")
-        from robust_qa.model.checkpoint import load_model, load_tokenizer
-        from robust_qa.model.predict import predict
+        folder = Path(model).expanduser()
+        if (folder / ONNX_FILE).is_file():
+            run = onnx_predictor(folder)
+            tokenizer = plain_tokenizer((folder / "tokenizer.json").read_text(encoding="utf-8"))
+        else:
+            folder = locate_model(str(model))
+            from robust_qa.model.checkpoint import load_model, load_tokenizer
+            from robust_qa.model.predict import predict
 
-        folder = locate_model(str(model))
-        run, tokenizer = partial(predict, load_model(folder)), load_tokenizer(folder)
+            run, tokenizer = partial(predict, load_model(folder)), load_tokenizer(folder)
 
         settings = ReaderSettings.load(folder) or default_settings(folder)
         try:

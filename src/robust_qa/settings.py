@@ -2,9 +2,7 @@
 
 from robust_qa.execution.config import StudyConfigLoader
 from robust_qa.execution.session import StudySession
-from robust_qa.locations import conf_source
 
-CONF_SOURCE = str(conf_source())
 CONFIG_LOADER_CLASS = StudyConfigLoader
 SESSION_CLASS = StudySession
 # kedro-viz needs no hooks to draw a study, and its run tracker knows only Kedro's own runner.

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -175,10 +176,11 @@ def test_the_wheel_holds_every_study_and_runs_in_an_empty_folder(tmp_path, tiny_
 
     (tmp_path / "empty").mkdir()
     parameters = f"defaults.start={tiny_folder},run=plain,seeds=1"
-    script = f"import sys; sys.path.insert(0, {str(tmp_path / 'site')!r}); import robust_qa.__main__ as m; print(m.__file__); m.main()"
+    script = "import robust_qa.__main__ as m; print(m.__file__); m.main()"
     ran = subprocess.run(
         [sys.executable, "-c", script, "run", "--params", parameters],
         cwd=tmp_path / "empty",
+        env=os.environ | {"PYTHONPATH": str(tmp_path / "site")},
         capture_output=True,
         text=True,
     )

@@ -15,7 +15,12 @@ def _helper():
 def draw():
     return plots.COLOUR
 """,
-    "loss.py": '"""The loss."""\nfrom toy.maths import square\ndef loss(x):\n    return square(x)  # why\n',
+    "loss.py": """
+'The loss.'
+from toy.maths import square
+def loss(x):
+    return square(x)  # why
+""",
     "maths.py": "def square(x):\n    return x * x\n",
     "lazy.py": 'TEMPLATE = "page.html"\ndef step(loss, n):\n    return loss(n)\n',
     "page.html": "<p>",

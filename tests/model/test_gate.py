@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-
 from tiny import FEW, asked, tiny_model, windows_of
 
 from robust_qa.analysis.mixtures import diagnosis_table, mixture_table

@@ -44,6 +44,14 @@ def passage_map(passages: pd.DataFrame, words: pd.DataFrame) -> Figure:
             names.append(label(f"{name}{about}", 40))
         axis.set(title=f"by {column}", xticks=[], yticks=[])
         columns = 2 if column == "domain" else 1
-        below = {"loc": "upper left", "bbox_to_anchor": (0, 0), "ncols": columns, "fontsize": 9}
-        axis.legend(dots, names, frameon=False, markerscale=1.5, **below)
+        axis.legend(
+            dots,
+            names,
+            loc="upper left",
+            bbox_to_anchor=(0, 0),
+            ncols=columns,
+            fontsize=9,
+            frameon=False,
+            markerscale=1.5,
+        )
     return figure

@@ -49,13 +49,10 @@ def boxplot(scores: pd.DataFrame, variants: Sequence[str], pairs: pd.DataFrame) 
 
 def _brackets(axis: Axes, variants: Sequence[str], pairs: pd.DataFrame) -> None:
     clear = pairs[pairs["Welch Holm p"] < LEVEL].sort_values("Welch Holm p", kind="stable")
-    marks = [
-        (
-            *sorted(map(list(variants).index, (a, b))),
-            "*" * sum(p < at for at in (LEVEL, 0.01, 0.001)),
-        )
-        for a, b, p in clear[["variant", "against", "Welch Holm p"]].to_numpy()[:_MOST_BRACKETS]
-    ]
+    marks = []
+    for a, b, p in clear[["variant", "against", "Welch Holm p"]].to_numpy()[:_MOST_BRACKETS]:
+        top, bottom = sorted((variants.index(a), variants.index(b)))
+        marks.append((top, bottom, "*" * sum(p < level for level in (LEVEL, 0.01, 0.001))))
     lanes: list[list[tuple[int, int]]] = []
     for top, bottom, stars in sorted(marks, key=lambda mark: mark[1] - mark[0]):
         free = [lane for lane in lanes if all(b <= top or bottom <= t for t, b in lane)]

@@ -8,7 +8,7 @@ import click
 from robust_qa.errors import UserError
 from robust_qa.locations import SHIPPED
 
-_PYPROJECT = """\
+PYPROJECT = """\
 [tool.kedro]
 package_name = "robust_qa"
 project_name = "robust-qa"
@@ -21,7 +21,7 @@ source_dir = "."
 @click.argument("folder", type=click.Path(path_type=Path))
 def init(folder: Path) -> None:
     """Make FOLDER a Kedro project whose studies and notebooks you can edit."""
-    files = {"pyproject.toml": _PYPROJECT, ".telemetry": "consent: false\n"}
+    files = {"pyproject.toml": PYPROJECT, ".telemetry": "consent: false\n"}
     folders = "conf", "notebooks"
     if taken := [name for name in (*files, *folders) if (folder / name).exists()]:
         raise UserError(f"{folder / taken[0]} already exists; choose a new folder.")

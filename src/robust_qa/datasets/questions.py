@@ -91,3 +91,21 @@ class CorpusDataset(AbstractDataset):
 
     def _describe(self) -> dict[str, Any]:
         return {"folder": str(self.folder or self.downloads), "splits": self.splits}
+
+
+class OwnFilesDataset(AbstractDataset):
+    """The files or folders that a user gave to `adapt`."""
+
+    def __init__(self, files: Sequence[str], metadata: dict[str, Any] | None = None) -> None:
+        self.files, self.metadata = files, metadata
+
+    def load(self) -> dict[str, Path]:
+        return {file: Path(file) for file in self.files}
+
+    def save(self, data: None) -> None:
+        raise DatasetError("The user's files are read-only.")
+
+    identity = load
+
+    def _describe(self) -> dict[str, Any]:
+        return {"files": list(self.files)}

@@ -20,7 +20,7 @@ from robust_qa.study.names import node_parameters, pretrained
 from robust_qa.study.study import Execution, Study
 from robust_qa.study.variants import unknown
 
-# OmegaConf 2.4 renamed a function that Kedro calls at every read, and that 2.3 has by no other name.
+# OmegaConf 2.4 renamed a function that Kedro calls at every read. 2.3 knows only the old name.
 warnings.filterwarnings("ignore", message="register_new_resolver")
 
 
@@ -86,7 +86,11 @@ class StudyConfigLoader(OmegaConfigLoader):
     def _catalog(self) -> dict[str, Any]:
         study, request = self.grid.study, self.grid.corpus_request
         OmegaConf.register_new_resolver("study", lambda: study.name, replace=True)
+        out = study.adapt.out if study.adapt else ""
+        OmegaConf.register_new_resolver("out", lambda: out, replace=True)
         catalog = super().__getitem__("catalog")
+        if study.adapt:
+            catalog["own_files"]["files"] = list(study.adapt.files.paths)
         catalog["corpus"] |= {
             "folder": study.corpus.path,
             "splits": list(request.splits),

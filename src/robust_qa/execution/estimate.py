@@ -1,6 +1,5 @@
 """About how much time and disk a run needs, from the lengths of its windows."""
 
-import logging
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,12 +9,14 @@ from robust_qa.corpus.split import select
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.checkpoint import load_tokenizer
 from robust_qa.model.speed import Speed
+from robust_qa.progress import without_warnings
 from robust_qa.study.data import Augmented, ClusterPart, QuestionSet, WindowSet
 from robust_qa.study.grid import Grid, Run
 from robust_qa.study.recipe import Mixture, Windowing
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import cut_windows
 
+START_SECONDS = 15  # importing torch and the rest
 _MEASURED = 2000  # questions of each set; the rest are taken to be like them
 _LOGIT_BYTES = 8
 
@@ -63,11 +64,8 @@ class Estimator:
     def _measure(self, questions: QuestionSet, model: str, windowing: Windowing) -> np.ndarray:
         examples = self._stand_ins(questions)
         some = examples[:: -(-len(examples) // _MEASURED)]
-        logging.disable(logging.WARNING)  # the run itself will warn of long questions
-        try:
+        with without_warnings():
             lengths = cut_windows(some, self._tokenizer(model), windowing).lengths
-        finally:
-            logging.disable(logging.NOTSET)
         return np.resize(lengths, round(len(lengths) * len(examples) / len(some)))
 
     def _stand_ins(self, questions: QuestionSet) -> list[Example]:
@@ -78,3 +76,9 @@ class Estimator:
             case ClusterPart(whole=whole, clustering=clustering):
                 return self._stand_ins(whole)[:: self.grid.study.clusterings[clustering].k]
         return select(self.examples, questions)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,8 +1,9 @@
 """Validate a study's parameter tree."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
+from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from omegaconf import OmegaConf
@@ -14,8 +15,8 @@ from robust_qa.study.study import Execution, Study, Variant
 from robust_qa.study.variants import unknown
 
 Kind = TypeVar("Kind")
-_adapter = cache(TypeAdapter)
-_hints = cache(get_type_hints)
+_adapter: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 _STUDY_KEYS = ("seeds", "execution")  # beside the fields of Study
 
 
@@ -78,6 +79,8 @@ def validated(kind: type[Kind], value: Any, where: str, also: tuple[str, ...] = 
 def _tidied(kind: Any, value: Any, where: str, also: tuple[str, ...] = ()) -> Any:
     """Refuse unknown keys, and read `a b` as a list, since `--params` splits at every comma."""
     inside = f"{where}." if where else ""
+    if isinstance(kind, UnionType) and isinstance(value, Mapping):
+        kind = get_args(kind)[0]  # a section that may be null
     if is_dataclass(kind) and isinstance(value, Mapping):
         known = [field.name for field in fields(kind)]
         for key in value:
@@ -87,7 +90,7 @@ def _tidied(kind: Any, value: Any, where: str, also: tuple[str, ...] = ()) -> An
     if get_origin(kind) is dict and isinstance(value, Mapping):
         inner = get_args(kind)[1]
         return {str(key): _tidied(inner, own, f"{inside}{key}") for key, own in value.items()}
-    if get_origin(kind) is tuple and isinstance(value, str | int):
+    if get_origin(kind) is tuple and isinstance(value, str | int | float):
         return str(value).split()
     if isinstance(value, int | float) and str in (kind, *get_args(kind)):
         return str(value)  # a study or a folder may be called 2027

@@ -2,25 +2,26 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from kedro.framework.project import pipelines
-from kedro.io import CatalogProtocol
 from kedro.pipeline import Pipeline
 from tqdm import tqdm
 
+from robust_qa.execution.budget import Workload
 from robust_qa.execution.config import active_loader
-from robust_qa.execution.estimate import Cost, Estimator
+from robust_qa.execution.estimate import START_SECONDS, Cost, Estimator, duration
 from robust_qa.execution.preflight import check_models, check_upstream
 from robust_qa.execution.receipts import Receipts
 from robust_qa.execution.runner import receipts_folder
 from robust_qa.execution.session import StudySession, chosen_part, one_sentence
-from robust_qa.model.speed import measure_speed
+from robust_qa.model.speed import Speed, measure_speed
+from robust_qa.progress import without_warnings
+from robust_qa.study.grid import Grid
 
-_START_SECONDS = 15  # importing torch and the rest
 _SMALL_NODE_SECONDS = 0.5
 
 
@@ -28,7 +29,7 @@ _SMALL_NODE_SECONDS = 0.5
 class Step:
     name: str
     reason: str | None  # None if it would be reused
-    cost: Cost | None  # None if that cannot be known yet
+    cost: Cost | None  # None if it is reused, or cannot be known yet
 
 
 @dataclass(frozen=True)
@@ -73,41 +74,40 @@ def make_plan(options: Mapping[str, Any]) -> Plan:
         at_once = max(execution.workers, 1)
         threads = execution.threads or (execution.workers and (os.cpu_count() or 1) // at_once)
         speed = measure_speed(threads)
-        examples = _examples(catalog) if any(reasons.values()) else None
-        estimator = Estimator(grid, examples, speed) if examples else None
-        nodes = {node.namespace: node.name for node in part.nodes}
+        cost_of = _costs(grid, catalog, speed) if any(reasons.values()) else None
+        order = {run.name: index for index, run in enumerate(grid.runs)}
+        nodes = [node for node in part.nodes if node.namespace in order or "train" in node.tags]
         runs = []
-        for run in grid.runs:
-            if run.name in nodes:
-                reason = reasons.pop(nodes[run.name])
-                cost = (estimator.cost(run) if estimator else None) if reason else Cost()
-                runs.append(Step(run.name, reason, cost))
+        for node in sorted(nodes, key=lambda node: order.get(node.namespace or "", 0)):
+            name, reason = node.namespace or node.name, reasons.pop(node.name)
+            runs.append(Step(name, reason, cost_of(name) if cost_of and reason else None))
     others = [Step(n, why, Cost(_SMALL_NODE_SECONDS if why else 0)) for n, why in reasons.items()]
     return Plan(grid.study.name, runs, others, speed.device, at_once)
 
 
-def _examples(catalog: CatalogProtocol) -> Any:
-    """What the first node would give, unless that needs a download."""
-    if not catalog.exists("corpus"):  # type: ignore[attr-defined]
+def _costs(grid: Grid, catalog: Any, speed: Speed) -> Callable[[str], Cost] | None:
+    """The cost of a run by its name, unless knowing that needs a download."""
+    adapt, recipe = grid.study.adapt, grid.study.defaults
+    if not adapt and not catalog.exists("corpus"):
         return None
     (node,) = pipelines["__default__"].only_nodes_with_outputs("examples").nodes
-    return node.run({name: catalog.load(name) for name in node.inputs})["examples"]
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    with without_warnings():
+        examples = node.run({name: catalog.load(name) for name in node.inputs})["examples"]
+    if adapt:
+        workload = Workload.of(examples, recipe, speed)
+        seconds, size = workload.seconds(adapt, recipe), 4 * workload.model.parameters
+        return lambda name: Cost(seconds[name], size * (name == "final"))
+    estimator, runs = Estimator(grid, examples, speed), {run.name: run for run in grid.runs}
+    return lambda name: estimator.cost(runs[name])
 
 
 def describe_plan(plan: Plan) -> str:
     width = max((len(step.name) for step in plan.runs), default=0)
-    lines = [
-        f"train  {step.name:{width}}  {duration(step.cost.seconds) if step.cost else '?':>7}  {step.reason}"
-        if step.reason
-        else f"reuse  {step.name}"
-        for step in plan.runs
-    ]
+    lines = []
+    for step in plan.runs:
+        time = duration(step.cost.seconds) if step.cost else "?"
+        trains = f"train  {step.name:{width}}  {time:>7}  {step.reason}"
+        lines.append(trains if step.reason else f"reuse  {step.name}")
     training = [step for step in plan.runs if step.reason]
     others = [step for step in plan.other_nodes if step.reason]
     lines.append(
@@ -122,7 +122,7 @@ def describe_plan(plan: Plan) -> str:
         times = [cost.seconds for cost in costs]
         shared = plan.at_once if plan.machine == "cpu" else 1  # workers on one GPU share its speed
         seconds = max([sum(times) / shared, *times])
-        seconds += _START_SECONDS + sum(step.cost.seconds for step in others if step.cost)
+        seconds += START_SECONDS + sum(step.cost.seconds for step in others if step.cost)
         disk, free = sum(cost.disk for cost in costs), shutil.disk_usage(Path.cwd()).free
         lines.append(
             f"About {duration(seconds)} on this machine's {plan.machine}, and "

@@ -11,11 +11,14 @@ from robust_qa.study.recipe import Recipe
 
 def check_models(grid: Grid) -> None:
     folders = {source: locate_model(source) for source in grid.models}
-    for variant in grid.variants.values():
-        recipe, model = variant.recipe, read_architecture(folders[variant.model])
+    checked = [(v.name, v.recipe, v.model) for v in grid.variants.values()]
+    if grid.study.adapt:
+        checked = [("adapt", grid.study.defaults, grid.study.defaults.start)]
+    for name, recipe, source in checked:
+        model = read_architecture(folders[source])
         if not isinstance(recipe, Recipe):
             continue
-        has = f"but {variant.model} has {model.blocks} blocks"
+        has = f"but {source} has {model.blocks} blocks"
         if recipe.reinit > model.blocks:
             problem = f"re-initialises {recipe.reinit} blocks, {has}; lower reinit"
         elif max(recipe.freeze, default=0) >= model.blocks:
@@ -26,12 +29,12 @@ def check_models(grid: Grid) -> None:
             )
         elif recipe.windows.length > model.longest_input:
             problem = (
-                f"has windows of {recipe.windows.length} tokens, but {variant.model} reads "
+                f"has windows of {recipe.windows.length} tokens, but {source} reads "
                 f"{model.longest_input}; lower windows.length"
             )
         else:
             continue
-        raise UserError(f"The variant {variant.name} {problem}.")
+        raise UserError(f"The variant {name} {problem}.")
 
 
 def check_upstream(part: Pipeline, whole: Pipeline, receipts: Receipts) -> None:

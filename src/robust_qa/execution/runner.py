@@ -38,7 +38,8 @@ def run_task(node: Node, catalog: CatalogProtocol, hooks: Any, threads: int | No
         import torch
 
         torch.set_num_threads(threads)
-    Task(node, catalog, is_async=False, hook_manager=hooks or _NullPluginManager()).execute()
+    hooks = hooks or _NullPluginManager()
+    Task(node, catalog, is_async=False, hook_manager=hooks).execute()
     return time.perf_counter() - began
 
 
@@ -49,6 +50,8 @@ class StudyRunner(AbstractRunner):
         self.folder = receipts_folder(project, grid)
         self.ran: list[str] = []
         self.diverged: dict[str, str] = {}
+        self._executor: Executor | None = None
+        self._cleanup = ExitStack()
 
     def _is_remote(self, node: Node) -> bool:
         return "train" in node.tags and bool(self.execution.workers or self.execution.scheduler)
@@ -68,8 +71,7 @@ class StudyRunner(AbstractRunner):
     ) -> None:
         check_models(self.grid)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._executor: Executor | None = None
-        with ExitStack() as self._cleanup:
+        with self._cleanup:
             try:
                 self._cleanup.enter_context(FileLock(self.folder / ".lock", timeout=0))
             except Timeout as error:

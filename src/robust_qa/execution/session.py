@@ -15,6 +15,7 @@ from robust_qa.errors import UserError
 from robust_qa.execution.config import StudyConfigLoader, active_loader
 from robust_qa.execution.receipts import paths_of
 from robust_qa.execution.runner import StudyRunner
+from robust_qa.locations import conf_source
 from robust_qa.study.variants import unknown
 
 
@@ -48,6 +49,12 @@ def chosen_part(names: Sequence[str] | None, options: Mapping[str, Any]) -> Pipe
 
 
 class StudySession(KedroSession):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not options.get("conf_source"):
+            # Decided here and not in the settings: a notebook starts below its project's folder.
+            self._conf_source = str(conf_source(self._project_path))
+
     def _get_config_loader(self) -> StudyConfigLoader:
         """Built once, so that the pipelines and the catalog come from the same grid."""
         if "_loader" not in vars(self) or StudyConfigLoader.active is not self._loader:
@@ -68,7 +75,7 @@ class StudySession(KedroSession):
             options["runner"] = StudyRunner(
                 self._project_path, loader.grid, loader.execution, whole
             )
-            # Receipts already skip what is finished, and unlike this flag they notice what is stale.
+            # Receipts skip what is finished, and unlike this flag they notice what is stale.
             options["only_missing_outputs"] = False
             outputs = super().run(*args, **options)
         if "report" in outputs and click.get_current_context(silent=True):

@@ -13,6 +13,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer, PreTraine
 
 from robust_qa.errors import UserError
 from robust_qa.model.device import best_device
+from robust_qa.task.tokens import plain_tokenizer
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,8 @@ def load_model(folder: Path, *, new_head_seed: int | None = None) -> PreTrainedM
 def load_tokenizer(folder: Path) -> Tokenizer:
     with _quiet(folder):
         wrapped = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    tokenizer = Tokenizer.from_str(wrapped.backend_tokenizer.to_str())
+    tokenizer = plain_tokenizer(wrapped.backend_tokenizer.to_str())
     # Without its files, transformers builds a tokenizer that knows only the special tokens.
     if tokenizer.get_vocab_size() <= len(wrapped.all_special_tokens):
         raise UserError(f"The model in {folder} has no tokenizer; save one into that folder.")
-    tokenizer.no_truncation()  # a saved tokenizer remembers the settings of its last call
-    tokenizer.no_padding()
-    tokenizer.encode_special_tokens = True  # a literal "[SEP]" in a passage is text
     return tokenizer

@@ -61,7 +61,7 @@ def span_logits(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
     layout = LAYOUTS.get(model.config.model_type)
     if layout is None or getattr(model.config, "is_decoder", False):
         return padded_logits(model, batch)
-    hidden = _embed(model.base_model.embeddings, batch)
+    hidden = _embed(model.base_model.get_submodule("embeddings"), batch)
     for block in blocks_of(model):
         hidden = _transform(block, layout, hidden, batch, model.config.num_attention_heads)
     hidden = _drop(getattr(model, "dropout", None), hidden)

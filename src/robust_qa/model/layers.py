@@ -13,7 +13,7 @@ def blocks_of(model: PreTrainedModel) -> nn.ModuleList:
         if isinstance(module, nn.ModuleList) and len(module) == model.config.num_hidden_layers:
             return module
     raise UserError(
-        f"A {model.config.model_type} model has no separate blocks; set reinit to 0 and freeze to []."
+        f"A {model.config.model_type} model has no separate blocks; drop reinit and freeze."
     )
 
 

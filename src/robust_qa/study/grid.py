@@ -105,7 +105,7 @@ class Grid:
     @property
     def embedded_sets(self) -> list[tuple[Selection, str]]:
         """Each set that needs embeddings, and of which of its texts."""
-        by = {name: self.study.clusterings[name].by for name in self.clusterings}
+        by: dict[str, str] = {name: self.study.clusterings[name].by for name in self.clusterings}
         needed = [(s, by[name]) for name in by for s in (*self.fitted_sets(name), self.reported)]
         needed += [
             (s.whole, by[s.clustering]) for s in self.question_sets if isinstance(s, ClusterPart)
@@ -126,6 +126,8 @@ class Grid:
 
     @property
     def models(self) -> list[str]:
+        if self.study.adapt:
+            return [self.study.defaults.start]
         roots = dict.fromkeys(variant.model for variant in self.variants.values())
         return [*roots, *[self.study.embedder] * bool(self.embedded_sets)]
 
@@ -155,6 +157,10 @@ def lineage(questions: QuestionSet) -> list[QuestionSet]:
 
 
 def expand(study: Study) -> Grid:
+    if study.adapt:
+        if not study.adapt.files.paths:
+            raise UserError("The adapt study needs labelled files; set adapt.files.paths.")
+        return Grid(study, {}, {})
     grid = Grid(study, *resolve(study))
     predicted: dict[str, list[WindowSet]] = defaultdict(list)
     kept: set[str] = set()

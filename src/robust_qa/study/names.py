@@ -29,6 +29,8 @@ def centres(clustering: str) -> str:
 
 def node_parameters(grid: Grid) -> dict[str, Any]:
     """The expanded tree. Each node reads only its own branch, so only that can make it stale."""
+    if grid.study.adapt:
+        return {"files": grid.study.adapt.files, "recipe": grid.study.defaults}
     runs: dict[str, dict[str, Any]] = defaultdict(dict)
     for run in grid.runs:
         runs[run.variant.name][f"seed_{run.recipe.seed}"] = run.recipe

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from robust_qa.study.adaptation import Adaptation
 from robust_qa.study.data import VALIDATION, Clustering, Corpus
 from robust_qa.study.recipe import Decoding, Ensemble, Mixture, Recipe, Sources, require
 
@@ -58,6 +59,9 @@ class Study:
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     clusterings: dict[str, Clustering] = field(default_factory=dict)
     seed_control: str | None = None  # a variant whose seeds show what any oracle gains
+    adapt: Adaptation | None = (
+        None  # adapt `defaults.start` to the user's files, and run no variants
+    )
     # Tables to quote beside a clustering: by its name and a caption, rows under a header.
     published_clusters: dict[str, dict[str, list[list[str | int | float]]]] = field(
         default_factory=dict

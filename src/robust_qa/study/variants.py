@@ -45,7 +45,7 @@ def resolve(study: Study) -> tuple[dict[str, Resolved], dict[str, Comparison]]:
     }
 
     def visit(names: Iterable[str], trail: tuple[str, ...] = ()) -> tuple[Resolved, ...]:
-        found = []
+        found: list[Resolved] = []
         for name in names:
             if name in trail:
                 raise UserError(f"The variant {name} starts from itself: {' > '.join(trail)}.")

@@ -2,9 +2,10 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,11 @@ class ReaderSettings:
         )
 
     @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "ReaderSettings":
+        windows, decoding = Windowing(**stored["windows"]), Decoding(**stored["decoding"])
+        return replace(cls(**stored), windows=windows, decoding=decoding)
+
+    @classmethod
     def load(cls, folder: Path) -> "ReaderSettings | None":
         path = folder / SETTINGS_FILE
         if not path.exists():
@@ -47,11 +53,7 @@ class ReaderSettings:
             stored = json.loads(path.read_bytes())
             if stored.pop("format") > FORMAT:
                 raise UserError(f"{path} is from a later robust-qa; upgrade to use this model.")
-            windows, decoding = (
-                Windowing(**stored.pop("windows")),
-                Decoding(**stored.pop("decoding")),
-            )
-            return cls(windows, decoding, **stored)
+            return cls.from_dict(stored)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{path} is damaged ({error}); restore it or delete it.") from error
 

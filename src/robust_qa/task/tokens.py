@@ -14,6 +14,14 @@ from robust_qa.task.examples import encodable
 _TEXTS_AT_ONCE = 512
 
 
+def plain_tokenizer(serialised: str) -> Tokenizer:
+    tokenizer = Tokenizer.from_str(serialised)
+    tokenizer.no_truncation()  # a saved tokenizer remembers the settings of its last call
+    tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True  # a literal "[SEP]" in a passage is text
+    return tokenizer
+
+
 def encode(tokenizer: Tokenizer, texts: Sequence[str]) -> Iterator[Encoding]:
     for first in range(0, len(texts), _TEXTS_AT_ONCE):
         chunk = [encodable(text) for text in texts[first : first + _TEXTS_AT_ONCE]]
@@ -45,7 +53,7 @@ def pair_template(tokenizer: Tokenizer) -> np.ndarray:
     The question's place is marked -1 and the passage's -2.
     """
     pair = tokenizer.encode("a", "a")
-    marks = {0: -1, 1: -2}
+    marks: dict[int | None, int] = {0: -1, 1: -2}
     columns = [
         (marks.get(sequence, token), kind)
         for token, kind, sequence in zip(pair.ids, pair.type_ids, pair.sequence_ids, strict=True)

@@ -1,18 +1,18 @@
 """Fill a template. Everything is escaped, and figures are images, so users' text stays text."""
 
 import base64
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from importlib.metadata import version
 from robust_qa.analysis.cells import is_numeric, text_rows
 from robust_qa.analysis.verdicts import gain_in_words, spread_in_words
 
 # Named here, so that a change to one of them reaches the receipts.
 SHARED_TEMPLATES = "page.html", "parts.html"
-STUDY_TEMPLATE = "study.html"
+STUDY_TEMPLATE, ADAPT_TEMPLATE = "study.html", "adapt.html"
 
 
 def render(template: str, **values: Any) -> str:

@@ -1,7 +1,7 @@
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
-from robust_qa.pipelines.data_engineering import nodes
+from robust_qa.pipelines.data_engineering import adapt, nodes
 from robust_qa.pipelines.wiring import wire
 from robust_qa.study import names
 from robust_qa.study.data import TEST, Augmented, ClusterPart, QuestionSet, WindowSet
@@ -11,6 +11,8 @@ NAMESPACE = "data"
 
 
 def create_pipeline(grid: Grid) -> Pipeline:
+    if grid.study.adapt:
+        return adapt.create_pipeline(grid.study, grid.study.adapt)
     read = nodes.read_corpus if grid.study.corpus.path else nodes.rebuild_corpus
     inputs = {"files": "corpus", "request": "params:corpus"}
     return Pipeline(

@@ -142,7 +142,8 @@ def _mixed(
     windows: dict[str, Windows], experts: Sequence[Arrays], weights: Arrays, history: dict[str, Any]
 ) -> dict[str, Any]:
     """`gating` holds what the report needs to tell a failed gate from failed experts."""
-    logits, gating = {}, {}
+    logits: Arrays = {}
+    gating: Arrays = {}
     for key, own in windows.items():
         members = [expert[key] for expert in experts]
         logits[key] = mix(own, members, weights[key])

@@ -3,7 +3,7 @@ from functools import partial
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
-from robust_qa.pipelines.modeling import nodes
+from robust_qa.pipelines.modeling import adapt, nodes
 from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.study import names
 from robust_qa.study.grid import Grid, Run
@@ -11,6 +11,8 @@ from robust_qa.study.recipe import Mixture
 
 
 def create_pipeline(grid: Grid) -> Pipeline:
+    if grid.study.adapt:
+        return adapt.create_pipeline(grid.study, grid.study.adapt)
     return Pipeline(
         _mixture(grid, run, run.recipe) if isinstance(run.recipe, Mixture) else _finetuning(run)
         for run in grid.runs

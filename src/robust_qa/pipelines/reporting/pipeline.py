@@ -5,7 +5,7 @@ from operator import attrgetter
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
-from robust_qa.pipelines.reporting import nodes
+from robust_qa.pipelines.reporting import adapt, nodes
 from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.study import names
 from robust_qa.study.grid import Grid, run_name
@@ -16,6 +16,8 @@ NAMESPACE = "findings"
 
 
 def create_pipeline(grid: Grid) -> Pipeline:
+    if grid.study.adapt:
+        return adapt.create_pipeline(grid.study, grid.study.adapt)
     scoring = [node for variant in grid.variants.values() for node in _scoring(grid, variant)]
     findings = [*_whole_study(grid), *_clusters(grid)]
     findings += [node for name in grid.comparisons for node in _comparison(grid, name)]

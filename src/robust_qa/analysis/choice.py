@@ -1,0 +1,136 @@
+"""Choose among the starting model and its blends, and estimate the gain without flattery."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from robust_qa.study.recipe import Decoding
+from robust_qa.task.confidence import ReaderSettings, candidates, log_odds
+from robust_qa.task.examples import Example
+from robust_qa.task.metrics import score_answer
+from robust_qa.task.spans import NO_SPAN
+from robust_qa.task.windows import Windows
+
+UNTOUCHED = "untouched"  # the starting model with its own decoding; other candidates are blends
+# A candidate is worth its gain less this many standard errors. The error grows with the distance
+# from the start, so noise alone keeps the start or stays near it.
+_CAUTION = 0.5
+_CLEAR_HARM = 2.0  # standard errors
+
+
+def question_table(examples: Sequence[Example], folds: Sequence[int]) -> pd.DataFrame:
+    passages: dict[str, int] = {}
+    rows = [(e.domain, e.id, passages.setdefault(e.context, len(passages))) for e in examples]
+    return pd.DataFrame(rows, columns=["domain", "id", "passage"]).assign(fold=folds)
+
+
+def candidate_table(
+    examples: Sequence[Example], windows: Windows, logits: np.ndarray, decoding: Decoding
+) -> pd.DataFrame:
+    """For each question: the best span and its scores, and the score of giving no answer."""
+    rows = []
+    for index, example in enumerate(examples):
+        found = candidates(example, index, windows, logits, decoding, top_k=1)
+        span, share = (found.spans[0], found.probabilities[0]) if found.spans else (NO_SPAN, 0.0)
+        scores = *score_answer(example, span.text), score_answer(example, "")[0]
+        rows.append((span.start, span.end, share, found.no_answer_lead, *scores))
+    return pd.DataFrame(
+        rows, columns=["start", "end", "share", "lead", "f1", "exact_match", "if_none"]
+    )
+
+
+def fit_margin(table: pd.DataFrame) -> float | None:
+    """The lead of [CLS] beyond which abstaining scores best; None if it never pays."""
+    table = table[np.isfinite(table["lead"])].sort_values("lead", ascending=False)
+    leads, gains = table["lead"].to_numpy(), (table["if_none"] - table["f1"]).cumsum().to_numpy()
+    if not len(gains) or gains.max() <= 0:
+        return None
+    last = int(gains.argmax())
+    return float((leads[last] + leads[last + 1]) / 2 if last + 1 < len(leads) else leads[last] - 1)
+
+
+def outcomes(table: pd.DataFrame, margin: float | None) -> pd.DataFrame:
+    """What a reader with this margin answers, with its uncalibrated probability."""
+    absent = np.zeros(len(table)) if margin is None else expit(table["lead"].to_numpy() - margin)
+    abstains = absent > 0.5
+    answered = {name: table[name].mask(abstains, 0) for name in ("start", "end")}
+    answered |= {
+        name: table[name].mask(abstains, table["if_none"]) for name in ("f1", "exact_match")
+    }
+    return pd.DataFrame(answered).assign(
+        share=np.where(abstains, absent, table["share"] * (1 - absent))
+    )
+
+
+def fit_calibration(answered: pd.DataFrame) -> tuple[float, float]:
+    """Platt's slope and intercept, drawn gently towards no change so that ten questions suffice."""
+    odds, right = (
+        answered["share"].map(log_odds).to_numpy(),
+        answered["exact_match"].to_numpy() / 100,
+    )
+
+    def loss(line: np.ndarray) -> float:
+        fitted = line[0] * odds + line[1]
+        prior = ((line - [1, 0]) ** 2).sum() / 2
+        return float((np.logaddexp(0, fitted) - right * fitted).sum() + prior)
+
+    # A positive slope keeps the order of answers.
+    slope, intercept = minimize(loss, [1.0, 0.0], bounds=[(0.05, None), (None, None)]).x
+    return float(slope), float(intercept)
+
+
+def _worth(gains: pd.Series, questions: pd.DataFrame) -> float:
+    """Every domain counts the same, and none may clearly lose."""
+    means, variances = [], []
+    for _, own in questions.assign(gain=gains).groupby("domain"):
+        units = own["passage"] if own["passage"].nunique() > 1 else own.index
+        residuals = (own["gain"] - own["gain"].mean()).groupby(units).sum()
+        means.append(own["gain"].mean())
+        variances.append(
+            (residuals**2).sum() / len(own) ** 2 * len(residuals) / max(len(residuals) - 1, 1)
+        )
+    if len(means) > 1 and (np.array(means) + _CLEAR_HARM * np.sqrt(variances) < 0).any():
+        return -np.inf
+    return float(np.mean(means) - _CAUTION * np.sqrt(sum(variances)) / len(means))
+
+
+def choose(
+    tables: Mapping[str, pd.DataFrame],
+    questions: pd.DataFrame,
+    own: ReaderSettings,
+    fitted: Decoding,
+) -> tuple[str, ReaderSettings]:
+    """The candidate and its settings, from the rows of `questions` alone. Ties keep the start."""
+    rows = questions.index
+    margins = {name: fit_margin(table.loc[rows]) for name, table in tables.items()}
+    margins[UNTOUCHED] = own.no_answer_margin
+    answered = {name: outcomes(table.loc[rows], margins[name]) for name, table in tables.items()}
+    gains = {name: found["f1"] - answered[UNTOUCHED]["f1"] for name, found in answered.items()}
+    best = max([UNTOUCHED, *tables], key=lambda name: _worth(gains[name], questions))
+    slope, intercept = fit_calibration(answered[best])
+    decoding = own.decoding if best == UNTOUCHED else fitted
+    return best, replace(
+        own, decoding=decoding, no_answer_margin=margins[best], slope=slope, intercept=intercept
+    )
+
+
+def held_out_table(
+    tables: Mapping[str, pd.DataFrame],
+    questions: pd.DataFrame,
+    own: ReaderSettings,
+    fitted: Decoding,
+) -> pd.DataFrame:
+    """Each fold under the choice that the other folds make, so no answer helped to pick itself."""
+    parts = []
+    for _, fold in questions.groupby("fold"):
+        name, settings = choose(tables, questions.drop(fold.index), own, fitted)
+        answered = outcomes(tables[name].loc[fold.index], settings.no_answer_margin)
+        parts.append(
+            answered.assign(candidate=name, confidence=answered["share"].map(settings.confidence))
+        )
+    before = outcomes(tables[UNTOUCHED], own.no_answer_margin).add_prefix("before_")
+    return questions.join(pd.concat(parts)).join(before)

@@ -1,0 +1,86 @@
+"""Cross-validation folds that keep related questions together."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from robust_qa.corpus.split import lot
+from robust_qa.errors import UserError
+from robust_qa.task.examples import Example, Status, name_some
+from robust_qa.task.metrics import answer_words
+
+log = logging.getLogger(__name__)
+
+_FEWEST = 4
+_LARGEST_GROUP = 0.5  # of the questions; with a larger one, a fold would have little to learn from
+
+
+def usable_questions(examples: Sequence[Example], most: int | None, seed: int) -> list[Example]:
+    if unlabelled := [e.id for e in examples if e.status == Status.UNLABELLED]:
+        log.warning("Not used, as they have no label: %s", name_some(unlabelled))
+    labelled = [example for example in examples if example.status != Status.UNLABELLED]
+    if most and len(labelled) > most:
+        log.warning("Using %d of the %d labelled questions.", most, len(labelled))
+        kept = set(sorted((e.id for e in labelled), key=lambda id: lot(seed, id))[:most])
+        labelled = [example for example in labelled if example.id in kept]
+    answered = sum(example.status == Status.ANSWERED for example in labelled)
+    if answered < _FEWEST:
+        raise UserError(
+            f"Only {answered} questions have an answer that is in their passage, and adapting "
+            f"needs at least {_FEWEST}; `robust-qa check` says what was read."
+        )
+    return labelled
+
+
+def _passage(example: Example) -> str:
+    return " ".join(example.context.split())
+
+
+def _question(example: Example) -> str:
+    return " ".join(answer_words(example.question))
+
+
+def _pair(example: Example) -> str:
+    return f"{_question(example)}\n{_passage(example)}"
+
+
+def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> tuple[list[int], str]:
+    """Each question's fold, and what the folds do not share: as much as the data allows."""
+    groups, apart = _groups(examples, _passage, _question), "passages and question texts"
+    if np.bincount(groups).max() > _LARGEST_GROUP * len(examples):
+        groups, apart = _groups(examples, _passage), "passages"
+    if groups.max() == 0:
+        groups, apart = _groups(examples, _pair), "questions"
+    if groups.max() == 0:
+        raise UserError(
+            "Every row asks the same question of the same passage; add other questions."
+        )
+
+    members = defaultdict(list)
+    for example, group in zip(examples, groups.tolist(), strict=True):
+        members[group].append(example)
+    # The largest groups first, each into the fold that has least of its domain.
+    order = sorted(members, key=lambda g: (-len(members[g]), lot(seed, _pair(members[g][0]))))
+    held: list[Counter[str]] = [Counter() for _ in range(folds)]
+    fold_of = {}
+    for group in order:
+        domain = members[group][0].domain
+        fold_of[group] = min(range(folds), key=lambda f: (held[f][domain], held[f].total()))
+        held[fold_of[group]].update(example.domain for example in members[group])
+    return [fold_of[group] for group in groups.tolist()], apart
+
+
+def _groups(examples: Sequence[Example], *keys: Callable[[Example], str]) -> np.ndarray:
+    """Questions are in one group if a chain of shared keys links them."""
+    first: dict[tuple[int, str], int] = {}
+    links = [
+        (index, first.setdefault((kind, key(example)), index))
+        for kind, key in enumerate(keys)
+        for index, example in enumerate(examples)
+    ]
+    graph = coo_array((np.ones(len(links)), np.array(links).T), shape=(len(examples),) * 2)
+    return connected_components(graph, directed=False)[1]

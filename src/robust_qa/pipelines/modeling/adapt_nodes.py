@@ -1,0 +1,164 @@
+"""The modeling nodes of the `adapt` study."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robust_qa.study.recipe import Recipe
+from robust_qa.task import shortlist
+from robust_qa.task.confidence import ReaderSettings
+from robust_qa.task.examples import Example
+from robust_qa.task.windows import Windows
+
+Arrays = dict[str, np.ndarray]
+START = "0"  # the blend that is the starting weights
+
+
+@dataclass(frozen=True)
+class Folder:
+    """What a checkpoint dataset saves."""
+
+    save: Callable[[Path], None]
+
+
+def read_with_start(
+    start: Path,
+    examples: list[Example],
+    plain: Windows,
+    labelled: Windows,
+    judged_windows: int,
+    answerless_windows: int,
+) -> tuple[Windows, Windows, Arrays]:
+    """The one pass over every window. Returns those to train on, those to judge on, and logits."""
+    from robust_qa.model.checkpoint import load_model
+    from robust_qa.model.predict import predict
+
+    logits = predict(load_model(start), plain, "the starting model")
+    appeal = shortlist.window_appeal(plain, logits)
+    judged = shortlist.most_appealing(plain, appeal, judged_windows)
+    return (
+        shortlist.training_windows(examples, labelled, plain, appeal, answerless_windows),
+        shortlist.keep_windows(plain, judged),
+        {START: logits[shortlist.slots_of(plain, judged)]},
+    )
+
+
+def _in_fold(windows: Windows, folds: dict[str, Any], fold: int) -> np.ndarray:
+    return np.array(folds["of_question"])[windows.example] == fold
+
+
+def train_fold(
+    start: Path,
+    recipe: Recipe,
+    training: Windows,
+    judged: Windows,
+    folds: dict[str, Any],
+    fold: int,
+    blends: tuple[float, ...],
+) -> Arrays:
+    """Each blend's logits on the held-out fold, which may be empty."""
+    from robust_qa.model.checkpoint import load_model
+    from robust_qa.model.finetune import finetune
+    from robust_qa.model.merge import blend_into, copy_of_weights
+    from robust_qa.model.predict import predict
+
+    held_out = shortlist.keep_windows(judged, _in_fold(judged, folds, fold))
+    others = shortlist.keep_windows(training, ~_in_fold(training, folds, fold))
+    model = load_model(start)
+    before = copy_of_weights(model)
+    if len(held_out) and len(others):
+        finetune(model, others, recipe, name=f"fold {fold}")
+    after, logits = copy_of_weights(model), {}
+    for blend in blends:
+        blend_into(model, before, after, blend)
+        logits[f"{blend:g}"] = predict(model, held_out, f"fold {fold}")
+    return logits
+
+
+def choose_candidate(
+    start: Path,
+    recipe: Recipe,
+    examples: list[Example],
+    windows: dict[str, Windows],
+    folds: dict[str, Any],
+    start_logits: Arrays,
+    fold_logits: list[Arrays],
+) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
+    from robust_qa.analysis import adapted, choice
+
+    judged, logits = windows["judged"], dict(start_logits)
+    for fold, blends in enumerate(fold_logits):
+        slots = shortlist.slots_of(judged, _in_fold(judged, folds, fold))
+        for blend, held_out in blends.items():
+            logits.setdefault(blend, np.empty_like(logits[START]))[slots] = held_out
+
+    own = replace(ReaderSettings.load(start) or ReaderSettings(), windows=recipe.windows)
+    fitted = shortlist.fitted_decoding(windows["training"])
+    tables = {
+        choice.UNTOUCHED: choice.candidate_table(examples, judged, logits[START], own.decoding)
+    }
+    tables |= {
+        name: choice.candidate_table(examples, judged, at, fitted) for name, at in logits.items()
+    }
+    questions = choice.question_table(examples, folds["of_question"])
+
+    name, settings = choice.choose(tables, questions, own, fitted)
+    held_out = choice.held_out_table(tables, questions, own, fitted)
+    chosen = {
+        "blend": 0.0 if name == choice.UNTOUCHED else float(name),
+        "settings": asdict(settings),
+        "questions": len(examples),
+        "shortlisted": len(judged) < len(windows["plain"]),
+        "summary": adapted.summary_in_words(name, adapted.gain_table(held_out).iloc[0]),
+    }
+    return chosen, held_out, adapted.candidate_scores(tables, own, name)
+
+
+def train_final(start: Path, recipe: Recipe, training: Windows, choice: dict[str, Any]) -> Folder:
+    from robust_qa.analysis.card import model_card
+    from robust_qa.model.checkpoint import Checkpoint, load_model
+    from robust_qa.model.finetune import finetune
+    from robust_qa.model.merge import blend_into, copy_of_weights
+
+    model = load_model(start)
+    if choice["blend"]:
+        before = copy_of_weights(model)
+        finetune(model, training, recipe, name="all questions")
+        blend_into(model, before, copy_of_weights(model), choice["blend"])
+
+    def save(folder: Path) -> None:
+        Checkpoint(model, start).save(folder)
+        ReaderSettings.from_dict(choice["settings"]).save(folder)
+        (folder / "README.md").write_text(model_card(choice, recipe), encoding="utf-8")
+
+    return Folder(save)
+
+
+def export_model(model: Path) -> Folder:
+    from robust_qa.model.export import export_int8
+
+    return Folder(lambda folder: export_int8(model, folder))
+
+
+def measure_export(
+    model: Path, exported: Path, examples: list[Example], judged: Windows
+) -> dict[str, float]:
+    from robust_qa.analysis.choice import candidate_table, outcomes
+    from robust_qa.reader import Reader
+
+    def answers(folder: Path) -> pd.DataFrame:
+        reader = Reader.load(folder)
+        table = candidate_table(examples, judged, reader.predict(judged), reader.settings.decoding)
+        return outcomes(table, reader.settings.no_answer_margin)
+
+    full, small = answers(model), answers(exported)
+    same = (full["start"] == small["start"]) & (full["end"] == small["end"])
+    return {
+        "full_f1": full["f1"].mean(),
+        "f1": small["f1"].mean(),
+        "same_answers": 100 * same.mean(),
+    }

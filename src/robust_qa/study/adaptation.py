@@ -1,0 +1,36 @@
+"""The settings of `robust-qa adapt`."""
+
+from dataclasses import dataclass, field
+
+from robust_qa.study.recipe import require
+
+
+@dataclass(frozen=True)
+class OwnFiles:
+    """The user's labelled files. Each is a domain."""
+
+    paths: tuple[str, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)
+    no_answer: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    files: OwnFiles = field(default_factory=OwnFiles)
+    out: str = "data/08_reporting/adapt"
+    folds: int = 4
+    blends: tuple[float, ...] = (0.25, 0.5, 0.75, 1.0)  # how far from the start to the finetuned
+    most_questions: int | None = None
+    answerless_windows: int = 1  # trained on for each question
+    judged_windows: int = 4  # of each question, on which the candidates are compared
+    onnx: bool = False
+
+    def __post_init__(self) -> None:
+        require(self.folds >= 2, "folds must be at least 2")
+        require(
+            bool(self.blends) and all(0 < blend <= 1 for blend in self.blends),
+            "blends must list numbers above 0 and up to 1",
+        )
+        require((self.most_questions or self.folds) >= self.folds, "most_questions is below folds")
+        require(self.answerless_windows >= 1, "answerless_windows must be at least 1")
+        require(self.judged_windows >= 1, "judged_windows must be at least 1")

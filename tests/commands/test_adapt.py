@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from safetensors.numpy import load_file
+from tiny import FEW, save_tiny_model, windows_of
+from transformers import AutoModelForQuestionAnswering
+
+from robust_qa import Reader
+from robust_qa.__main__ import main
+from robust_qa.errors import UserError
+from robust_qa.execution.budget import Workload, within_minutes
+from robust_qa.folders import replacing
+from robust_qa.hub import Architecture
+from robust_qa.model.export import export_int8
+from robust_qa.model.speed import Speed
+from robust_qa.study.adaptation import Adaptation
+from robust_qa.study.recipe import Recipe
+
+
+def adapt(*arguments):
+    return CliRunner().invoke(main, ["adapt", *map(str, arguments)], catch_exceptions=False)
+
+
+def depots(count):
+    """A task that a tiny model can learn: the answer is Oslo, where the passage names it."""
+    rows = []
+    for n in range(count):
+        town = "Oslo" if n % 4 else "somewhere"
+        passage = f"{'Well, ' * (n % 7)}crate {n} went to {town} by train."
+        rows.append(
+            {
+                "Question": f"Where is crate {n}?",
+                "Passage": passage,
+                "Answer": town if n % 4 else "none",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+@pytest.fixture
+def eager_project(project):
+    """A rate at which a tiny model learns within three epochs."""
+    path = project.folder / "conf/adapt/parameters.yml"
+    path.write_text(path.read_text() + "  learning_rate: 2e-2\n")
+    return project
+
+
+def test_a_spreadsheet_becomes_a_model_that_answers_and_abstains(eager_project):
+    folder, start = eager_project.folder, save_tiny_model(eager_project.folder / "start", blocks=1)
+    depots(96).to_excel(folder / "my ${crates}.xlsx", index=False)
+    options = folder / "my ${crates}.xlsx", "--out", "mine", "--model", start, "--no-answer", "none"
+    result = adapt(*options)
+    assert "takes about" in result.stderr
+    assert "adapting took F1 from" in result.stdout
+
+    reader = Reader.load(folder / "mine/model")
+    (found,), (absent,) = reader.answer_batch(
+        ("Where is crate 500?", f"Well, crate 500 went to {town} by train.")
+        for town in ("Oslo", "somewhere")
+    )
+    assert (found.text, found.confidence > 0.8, absent.text) == ("Oslo", True, "")
+    _, loading = AutoModelForQuestionAnswering.from_pretrained(
+        folder / "mine/model", output_loading_info=True
+    )
+    assert not loading["missing_keys"]
+    assert json.loads((folder / "mine/model/robust_qa.json").read_text())["format"] == 1
+    assert str(folder) not in (folder / "mine/model/README.md").read_text()
+    assert "Before and after" in (folder / "mine/report.html").read_text()
+
+    saved = (folder / "mine/model/model.safetensors").stat().st_mtime_ns
+    adapt(*options)
+    assert (folder / "mine/model/model.safetensors").stat().st_mtime_ns == saved
+
+
+def test_ten_questions_on_one_passage_keep_weights_that_finetuning_does_not_beat(project, cases):
+    result = adapt(
+        cases / "many_questions_long_passage.json", "--out", "mine", "--model", project.model
+    )
+    assert "the starting weights" in result.stdout
+    assert (
+        "All questions are about one passage" in (project.folder / "mine/report.html").read_text()
+    )
+    start, kept = (load_file(f"{own}/model.safetensors") for own in (project.model, "mine/model"))
+    assert all(np.array_equal(start[name], kept[name]) for name in start)
+
+
+def test_a_folder_that_is_not_ours_is_never_replaced(project, cases):
+    (project.folder / "mine/model").mkdir(parents=True)
+    result = adapt(cases / "integer_ids.json", "--out", "mine", "--model", project.model)
+    assert (result.exit_code, "is not from robust-qa" in result.stderr) == (1, True)
+
+
+def test_a_failed_save_leaves_the_old_model_whole(tmp_path):
+    with replacing(tmp_path / "model") as draft:
+        (draft / "weights").write_text("old")
+    with pytest.raises(OSError, match="full"), replacing(tmp_path / "model") as draft:
+        (draft / "weights").write_text("half")
+        raise OSError("the disk is full")
+    assert [(p.name, p.read_text()) for p in tmp_path.glob("*/*")] == [("weights", "old")]
+
+
+def test_a_time_budget_gives_up_folds_and_epochs_before_questions():
+    model = Architecture(blocks=6, width=768, inner_width=3072, vocabulary=30522, longest_input=512)
+    workload = Workload(model, windows_of(FEW * 500, train=False), Speed("cpu", 1e11, 1e9))
+    whole = workload.total(Adaptation(), Recipe()) / 60
+
+    def fitted(share):
+        settings, recipe = within_minutes(workload, Adaptation(), Recipe(), share * whole)
+        assert workload.total(settings, recipe) <= share * whole * 60
+        return settings.folds, recipe.epochs, settings.most_questions
+
+    assert [fitted(1.01), fitted(0.8), fitted(0.3)] == [(4, 3, None), (3, 3, None), (2, 1, None)]
+    assert fitted(0.05)[2] < 1000
+    with pytest.raises(UserError, match="raise --minutes"):
+        fitted(0.0001)
+
+
+@pytest.mark.parametrize("kind", ["distilbert", "bert", "roberta"])
+def test_the_reader_loads_an_export_whose_logits_follow_the_full_models(tmp_path, kind):
+    (tmp_path / "int8").mkdir()
+    export_int8(save_tiny_model(tmp_path / "full", kind, blocks=1, width=32), tmp_path / "int8")
+    windows = windows_of(FEW, kind, train=False)
+    full, small = (Reader.load(tmp_path / name).predict(windows) for name in ("full", "int8"))
+    assert np.corrcoef(full.ravel(), small.ravel())[0, 1] > 0.99
+    assert not np.allclose(full, small, atol=1e-4)
+    assert b"site-packages" not in (tmp_path / "int8/reader-int8.onnx").read_bytes()

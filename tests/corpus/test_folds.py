@@ -1,0 +1,51 @@
+from collections import Counter
+
+import pytest
+from tiny import asked
+
+from robust_qa.corpus.folds import assign_folds, usable_questions
+from robust_qa.errors import UserError
+from robust_qa.task.examples import Example
+
+
+def rows(count, question, passage):
+    return [
+        asked(f"Who is {question(i)}?", f"Ada {passage(i)}", "Ada", str(i)) for i in range(count)
+    ]
+
+
+def kept_apart(examples, folds, field):
+    return len({(getattr(e, field), fold) for e, fold in zip(examples, folds, strict=True)}) == len(
+        {getattr(e, field) for e in examples}
+    )
+
+
+def test_folds_share_no_passage_and_no_question_text():
+    examples = rows(48, question=lambda i: (i % 2, i // 4), passage=lambda i: i // 2)
+    folds, apart = assign_folds(examples, 4, seed=0)
+    assert (apart, Counter(folds)) == ("passages and question texts", dict.fromkeys(range(4), 12))
+    assert kept_apart(examples, folds, "context")
+    assert kept_apart(examples, folds, "question")
+
+
+def test_a_few_questions_asked_of_every_passage_are_split_by_passage():
+    examples = rows(40, question=lambda i: i % 2, passage=lambda i: i // 2)
+    folds, apart = assign_folds(examples, 4, seed=0)
+    assert (apart, len(set(folds)), kept_apart(examples, folds, "context")) == ("passages", 4, True)
+
+
+def test_a_single_passage_is_split_by_question():
+    folds, apart = assign_folds(rows(10, question=str, passage=lambda _: ""), 4, seed=0)
+    assert (apart, sorted(Counter(folds).values())) == ("questions", [2, 2, 3, 3])
+
+
+def test_two_passages_leave_folds_empty():
+    assert set(assign_folds(rows(10, str, lambda i: i % 2), 4, seed=0)[0]) == {0, 1}
+
+
+def test_unlabelled_rows_are_named_and_too_few_labels_refused(caplog):
+    examples = [*rows(4, str, str), Example("open", "Who?", "Ada")]
+    assert usable_questions(examples, None, 0) == examples[:4]
+    assert "no label: open" in caplog.text
+    with pytest.raises(UserError, match="Only 3 questions"):
+        usable_questions(examples[1:], None, 0)

@@ -1,0 +1,27 @@
+import json
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from robust_qa.commands.init import PYPROJECT
+from robust_qa.locations import SHIPPED
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("1-explore-the-data", "cluster 1"),
+        ("2-compare-variants", "augmented against plain"),
+        ("3-read-the-errors", "accepted:"),
+    ],
+)
+def test_a_notebook_is_stored_bare_and_runs_on_a_finished_study(sample_study, name, shown):
+    notebook = nbformat.read(SHIPPED / "notebooks" / f"{name}.ipynb", as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+
+    (sample_study.folder / "pyproject.toml").write_text(PYPROJECT)
+    (sample_study.folder / "notebooks").mkdir(exist_ok=True)
+    where = {"metadata": {"path": str(sample_study.folder / "notebooks")}}
+    NotebookClient(notebook, timeout=120, resources=where).execute()
+    assert shown in json.dumps([cell.get("outputs") for cell in notebook.cells])
