@@ -7,6 +7,8 @@ from robust_qa.study.adaptation import Adaptation
 from robust_qa.study.data import VALIDATION, Clustering, Corpus
 from robust_qa.study.recipe import Decoding, Ensemble, Mixture, Recipe, Sources, require
 
+RESERVED = "data", "findings"  # namespaces, as variants are
+
 
 def require_plain_name(name: str) -> None:
     require(
@@ -70,6 +72,8 @@ class Study:
     def __post_init__(self) -> None:
         for name in (self.name, *self.variants, *self.comparisons, *self.clusterings):
             require_plain_name(name)
+        for name in RESERVED:
+            require(name not in self.variants, f"the name {name} is the pipeline's own")
         require(bool(self.run), "run must name at least one comparison or variant")
         require(bool(self.evaluate), "evaluate must name at least one split")
 

@@ -73,6 +73,7 @@ def _whole_study(grid: Grid) -> Iterator[Node]:
         },
         ["answers", "scores", "runs", "losses"],
         "gather",
+        NAMESPACE,
     )
     if mixtures := _of_kind(grid, Mixture):
         yield wire(
@@ -86,7 +87,7 @@ def _whole_study(grid: Grid) -> Iterator[Node]:
         )
     if grid.study.submit in grid.variants:
         yield wire(
-            nodes.submit, {"answers": f"{grid.study.submit}.answers"}, "submission", "submit"
+            nodes.submit, {"answers": f"{grid.study.submit}.answers"}, "submission", "submit", NAMESPACE
         )
 
 
@@ -197,6 +198,7 @@ def _report(grid: Grid, earlier: list[Node]) -> Node:
         },
         "report",
         "report",
+        NAMESPACE,
         variants={name: variant.recipe for name, variant in grid.variants.items()},
         ensembles=_of_kind(grid, Ensemble),
         clusterings={name: list(_expert_families(grid, name)) for name in grid.clusterings},
