@@ -50,6 +50,13 @@ def test_the_margin_separates_unanswerable_questions_and_is_absent_without_any()
     assert fit_margin(table(answerable, **leads)) is None
 
 
+def test_abstaining_is_not_counted_as_a_gain_if_the_start_could_do_it_too():
+    answerable = np.arange(COUNT) < 60
+    start = table(answerable, lead=np.where(answerable, -5.0, 5.0), if_none=100.0 * ~answerable)
+    held_out = held_out_table({UNTOUCHED: start, "1": start}, QUESTIONS, *SETTINGS)
+    assert held_out["before_f1"].mean() == held_out["f1"].mean() == 100
+
+
 def test_calibration_undoes_overconfidence():
     generator = np.random.default_rng(0)
     odds = generator.normal(2, 3, 2000)

@@ -80,6 +80,8 @@ def test_one_seed_cannot_tell_unless_the_model_is_untrained():
     variants = {"base": simulated(generator, 1), "a": simulated(generator, 5, gain=30)}
     assert verdicts(variants) == ["cannot tell from one run"]
     assert verdicts(variants, untrained=["base"]) == ["helps"]
+    shared_experts = verdict_table(variants, {"a": ("a", "base")}, ["base"], built_on_one_run=["a"])
+    assert shared_experts["verdict"][0] == "cannot tell from one run"
 
 
 @pytest.mark.parametrize("gain", [0, 30])

@@ -81,7 +81,7 @@ def test_ten_questions_on_one_passage_keep_weights_that_finetuning_does_not_beat
     )
     assert "the starting weights" in result.stdout
     assert (
-        "All questions are about one passage" in (project.folder / "mine/report.html").read_text()
+        "all questions are about one passage" in (project.folder / "mine/report.html").read_text()
     )
     start, kept = (load_file(f"{own}/model.safetensors") for own in (project.model, "mine/model"))
     assert all(np.array_equal(start[name], kept[name]) for name in start)

@@ -39,6 +39,11 @@ def test_a_single_passage_is_split_by_question():
     assert (apart, sorted(Counter(folds).values())) == ("questions", [2, 2, 3, 3])
 
 
+def test_a_stray_row_beside_one_long_document_does_not_starve_a_fold():
+    folds, apart = assign_folds(rows(100, str, lambda i: i < 2), 4, seed=0)
+    assert (apart, set(Counter(folds).values())) == ("questions", {25})
+
+
 def test_two_passages_leave_folds_empty():
     assert set(assign_folds(rows(10, str, lambda i: i % 2), 4, seed=0)[0]) == {0, 1}
 

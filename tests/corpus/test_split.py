@@ -28,7 +28,8 @@ EXAMPLES = [
 
 def drawn(amounts, seed=0, examples=EXAMPLES):
     return {
-        e.key for e in select(examples, Selection(("oodomain_val",), tuple(amounts.items()), seed))
+        (e.domain, e.id)
+        for e in select(examples, Selection(("oodomain_val",), tuple(amounts.items()), seed))
     }
 
 

@@ -37,6 +37,11 @@ def added(**recipe):
         (first(select_on="oodomain_select"), "needs corpus.selection_share"),
         (first(train=["oodomain_train/poems"]), "no questions in oodomain_train/poems"),
         (first(train=["indomain_train"], augment={"copies": 1}), "augments none of the splits"),
+        (
+            first(augment={"copies": 1, "of": ["oodomain_train/poems"]}),
+            "augment.of names oodomain_train/poems",
+        ),
+        ({"submit": "expert"}, "submit names expert, which is several experts"),
         (first(cluster="nowhere"), "no clustering named nowhere"),
         (added(gate="trained", experts=["first"], train=["oodomain_train"]), "which they saw"),
         (added(gate="cluster", experts=["first", "second"]), "routes by cluster"),

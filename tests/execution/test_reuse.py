@@ -47,6 +47,32 @@ def test_a_partial_run_over_stale_inputs_stops(project):
         project.run(pipeline="modeling", defaults={"windows": {"overlap": 64}})
 
 
+def test_a_partial_run_with_a_gap_stops_too(project):
+    project.run()
+    smaller = {"corpus": {"subsample": {"oodomain_train": 2}}}
+    with (
+        project.session(**smaller) as session,
+        pytest.raises(UserError, match=r"needs first\.seed_0"),
+    ):
+        session.run(pipeline_names=["data_engineering", "reporting"])
+
+
+def test_a_part_of_a_study_reuses_runs_that_did_more_and_names_what_is_left_over(project, caplog):
+    project.configure(variants={"second": {"start": "first"}}, seeds=1, submit="first")
+    project.run()
+    assert project.trained(run=["first"], submit=None) == set()
+    assert "not from this run: submission.csv" in caplog.text
+    assert project.trained() == set()
+
+
+def test_a_failed_attempt_does_not_spoil_the_results_before_it(project):
+    project.configure(seeds=1, run=["first"])
+    project.run()
+    with pytest.raises(UserError, match="NaN"):
+        project.run(defaults={"learning_rate": 1e30})
+    assert project.trained() == set()
+
+
 def test_altered_files_are_noticed_even_with_only_missing_outputs(project):
     corpus, project.model = (
         project.corpus(),

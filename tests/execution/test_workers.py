@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ import pytest
 import torch
 from distributed import Client, LocalCluster
 
+from robust_qa.errors import UserError
 from robust_qa.execution.workers import worker_environments
 from robust_qa.study.study import Execution
 
@@ -25,6 +27,15 @@ def test_two_local_workers_give_the_scores_of_a_local_run(project, local_run):
     assert project.logits() == local_run
     assert project.scores().equals(project.scores("local"))
     assert project.run(**on_workers) == project.run() == set()
+
+
+def test_a_run_that_fails_on_a_worker_does_not_cost_the_others_their_work(project):
+    broken = shutil.copytree(project.model, project.folder / "broken")
+    (broken / "model.safetensors").write_bytes(b"cut short")
+    project.configure(variants={"first": {"start": str(broken)}})
+    with pytest.raises(UserError, match="broken cannot be used"):
+        project.run(execution={"workers": 1})
+    assert project.trained(run=["second"]) == set()
 
 
 def kill_a_busy_worker(client, process_ids):

@@ -96,7 +96,7 @@ def test_the_reports_own_fixes_are_options(project):
         ("augmentation", 30, "aug_x16_p20.seed_2"),
         ("stability", 77, "ad_base_reinit_aug_ood.seed_11"),
         ("ensemble", 12, "ad_base_aug_ood.seed_5"),
-        ("experts", 39, "gate_joint_then_ood.seed_0"),
+        ("experts", 40, "gate_joint_then_ood.seed_0"),
         ("experts_small", 13, "cluster_2.seed_0"),
         ("fewshot", 7, "augmented.seed_2"),
     ],

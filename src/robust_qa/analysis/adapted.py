@@ -14,7 +14,6 @@ from robust_qa.analysis.disagreements import describe
 from robust_qa.analysis.scores import ALL, METRICS
 from robust_qa.analysis.significance import difference
 from robust_qa.analysis.verdicts import gain_in_words
-from robust_qa.task.confidence import ReaderSettings
 from robust_qa.task.examples import Example
 
 _SHOWN = 8
@@ -49,7 +48,7 @@ def gain_table(held_out: pd.DataFrame) -> pd.DataFrame:
 
 def candidate_in_words(name: str) -> str:
     if name == UNTOUCHED:
-        return "the starting model, untouched"
+        return "the starting model"
     if not float(name):
         return "the starting weights, with decoding fitted to your labels"
     if float(name) == 1:
@@ -57,12 +56,10 @@ def candidate_in_words(name: str) -> str:
     return f"weights {float(name):.0%} of the way from the start to the finetuned"
 
 
-def candidate_scores(
-    tables: Mapping[str, pd.DataFrame], own: ReaderSettings, chosen: str
-) -> pd.DataFrame:
+def candidate_scores(tables: Mapping[str, pd.DataFrame], chosen: str) -> pd.DataFrame:
     rows = []
     for name, table in tables.items():
-        found = outcomes(table, own.no_answer_margin if name == UNTOUCHED else fit_margin(table))
+        found = outcomes(table, fit_margin(table))
         label = candidate_in_words(name) + (" (chosen)" if name == chosen else "")
         rows.append((label, found["f1"].mean(), found["exact_match"].mean()))
     return pd.DataFrame(rows, columns=["candidate", "F1", "EM"])

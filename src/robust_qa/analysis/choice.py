@@ -107,7 +107,6 @@ def choose(
     """The candidate and its settings, from the rows of `questions` alone. Ties keep the start."""
     rows = questions.index
     margins = {name: fit_margin(table.loc[rows]) for name, table in tables.items()}
-    margins[UNTOUCHED] = own.no_answer_margin
     answered = {name: outcomes(table.loc[rows], margins[name]) for name, table in tables.items()}
     gains = {name: found["f1"] - answered[UNTOUCHED]["f1"] for name, found in answered.items()}
     best = max([UNTOUCHED, *tables], key=lambda name: _worth(gains[name], questions))
@@ -127,10 +126,12 @@ def held_out_table(
     """Each fold under the choice that the other folds make, so no answer helped to pick itself."""
     parts = []
     for _, fold in questions.groupby("fold"):
-        name, settings = choose(tables, questions.drop(fold.index), own, fitted)
+        others = questions.drop(fold.index)
+        name, settings = choose(tables, others, own, fitted)
+        # The start may abstain too, or adapting would be credited with what it could already do.
+        margin = fit_margin(tables[UNTOUCHED].loc[others.index])
+        before = outcomes(tables[UNTOUCHED].loc[fold.index], margin).add_prefix("before_")
         answered = outcomes(tables[name].loc[fold.index], settings.no_answer_margin)
-        parts.append(
-            answered.assign(candidate=name, confidence=answered["share"].map(settings.confidence))
-        )
-    before = outcomes(tables[UNTOUCHED], own.no_answer_margin).add_prefix("before_")
-    return questions.join(pd.concat(parts)).join(before)
+        confidence = answered["share"].map(settings.confidence)
+        parts.append(answered.assign(candidate=name, confidence=confidence).join(before))
+    return questions.join(pd.concat(parts))

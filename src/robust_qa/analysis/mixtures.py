@@ -80,9 +80,11 @@ def mixture_table(
 
 def _gate_words(found: Difference, p: float) -> str:
     if math.isnan(p):
-        return "The gate scores as equal weights do."
+        return "This gate scores as equal weights do."
     verdict = ("beats" if found.gain > 0 else "loses to") if p < LEVEL else "cannot be told from"
-    return f"The gate {verdict} equal weights ({gain_in_words(found.gain, found.low, found.high)})."
+    return (
+        f"This gate {verdict} equal weights ({gain_in_words(found.gain, found.low, found.high)})."
+    )
 
 
 def _expert_words(found: Difference | None, p: float) -> str:
@@ -91,7 +93,7 @@ def _expert_words(found: Difference | None, p: float) -> str:
     size = gain_in_words(found.gain, found.low, found.high)
     if not p < LEVEL:
         return (
-            f"The experts give a gate no clearly greater choice than seeds of one model ({size})."
+            f"These experts give a gate no clearly greater choice than seeds of one model ({size})."
         )
     more = "more" if found.gain > 0 else "less"
-    return f"The experts give a gate {more} to choose from than seeds of one model do ({size})."
+    return f"These experts give a gate {more} to choose from than seeds of one model do ({size})."

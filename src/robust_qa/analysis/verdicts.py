@@ -25,10 +25,12 @@ def verdict_table(
     answers: Mapping[str, pd.DataFrame],
     contrasts: Mapping[str, tuple[str, str]],
     untrained: Collection[str] = (),
+    built_on_one_run: Collection[str] = (),
 ) -> pd.DataFrame:
     """`answers` holds each variant's labelled answers on one split, under one rule.
 
-    An `untrained` variant is the same whatever the seed, so one run tells all about it.
+    An `untrained` variant is the same whatever the seed, so one run tells all about it. The
+    seeds of a mixture that is `built_on_one_run` of an expert say nothing of that expert's luck.
     """
     found, obstacles = [], []
     for pair in contrasts.values():
@@ -38,7 +40,9 @@ def verdict_table(
             difference(a, b, questions["passage"].to_numpy(), questions["domain"].to_numpy())
         )
         trained = [runs for name, runs in zip(pair, (a, b), strict=True) if name not in untrained]
-        obstacles.append(_obstacle(trained, found[-1]))
+        obstacles.append(
+            _obstacle(trained, found[-1], any(name in built_on_one_run for name in pair))
+        )
     p = [math.nan if obstacle else own.p for own, obstacle in zip(found, obstacles, strict=True)]
     tests = int(np.isfinite(p).sum())
     rows = [
@@ -59,8 +63,8 @@ def verdict_table(
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _obstacle(trained: list[np.ndarray], found: Difference) -> str | None:
-    if any(len(runs) == 1 for runs in trained):
+def _obstacle(trained: list[np.ndarray], found: Difference, one_run: bool) -> str | None:
+    if one_run or any(len(runs) == 1 for runs in trained):
         return "cannot tell from one run"
     if math.isnan(found.p) or (trained and not any(np.ptp(r.mean(axis=1)) for r in trained)):
         return "cannot tell, as the scores do not vary"

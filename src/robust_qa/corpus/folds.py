@@ -16,7 +16,8 @@ from robust_qa.task.metrics import answer_words
 log = logging.getLogger(__name__)
 
 _FEWEST = 4
-_LARGEST_GROUP = 0.5  # of the questions; with a larger one, a fold would have little to learn from
+# Shares of the questions. Holding out a larger group would leave little to learn from.
+_LARGEST_GROUP, _LARGEST_PASSAGE = 0.5, 0.75
 
 
 def usable_questions(examples: Sequence[Example], most: int | None, seed: int) -> list[Example]:
@@ -53,7 +54,7 @@ def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> tuple[li
     groups, apart = _groups(examples, _passage, _question), "passages and question texts"
     if np.bincount(groups).max() > _LARGEST_GROUP * len(examples):
         groups, apart = _groups(examples, _passage), "passages"
-    if groups.max() == 0:
+    if np.bincount(groups).max() > _LARGEST_PASSAGE * len(examples):
         groups, apart = _groups(examples, _pair), "questions"
     if groups.max() == 0:
         raise UserError(

@@ -1,6 +1,7 @@
 """Subsamples and held-out parts."""
 
 import hashlib
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,6 +9,8 @@ from dataclasses import replace
 from robust_qa.errors import UserError
 from robust_qa.study.data import SELECTION, VALIDATION, Selection
 from robust_qa.task.examples import Example
+
+log = logging.getLogger(__name__)
 
 
 def lot(seed: int, text: str) -> bytes:
@@ -36,6 +39,13 @@ def select(examples: Sequence[Example], selection: Selection) -> list[Example]:
             count = int(amount) if amount > 1 else max(1, round(amount * len(own)))
             kept = set(sorted((e.id for e in own), key=lambda id: lot(selection.seed, id))[:count])
             chosen += [example for example in own if example.id in kept]
+    if len(chosen) < (available := sum(e.comes_from(selection.sources) for e in examples)):
+        log.warning(
+            "corpus.subsample keeps %d of the %d questions in %s.",
+            len(chosen),
+            available,
+            ", ".join(selection.sources),
+        )
     return chosen
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import inspect
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -9,8 +10,10 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 
 
-def code_digest(function: Callable, package: Path = PACKAGE) -> str:
-    return _digest(function.__module__, function.__name__, package)
+def code_digest(function: Callable) -> str:
+    """Read from disk once in a process, so ask before an editor can change what was imported."""
+    function = inspect.unwrap(function)
+    return _digest(function.__module__, function.__name__, PACKAGE)
 
 
 @cache

@@ -81,6 +81,11 @@ class StudyConfigLoader(OmegaConfigLoader):
         for name in self.runtime_params.get("variants") or {}:
             if name not in running:
                 raise unknown("variant in this run", name, grid.variants)
+        for name in self.runtime_params.get("clusterings") or {}:
+            if name not in grid.clusterings:
+                raise unknown("clustering in this run", name, grid.clusterings)
+        if (name := self.runtime_params.get("submit")) and name not in grid.variants:
+            raise unknown("variant to submit in this run", name, grid.variants)
         return grid
 
     def _catalog(self) -> dict[str, Any]:

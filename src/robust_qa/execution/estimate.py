@@ -62,9 +62,9 @@ class Estimator:
         return self._lengths(windows.questions, windows.model, windows.windowing)
 
     def _measure(self, questions: QuestionSet, model: str, windowing: Windowing) -> np.ndarray:
-        examples = self._stand_ins(questions)
-        some = examples[:: -(-len(examples) // _MEASURED)]
         with without_warnings():
+            examples = self._stand_ins(questions)
+            some = examples[:: -(-len(examples) // _MEASURED)]
             lengths = cut_windows(some, self._tokenizer(model), windowing).lengths
         return np.resize(lengths, round(len(lengths) * len(examples) / len(some)))
 

@@ -1,6 +1,5 @@
 """What a run of a study would do."""
 
-import os
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from kedro.framework.project import pipelines
-from kedro.pipeline import Pipeline
 from tqdm import tqdm
 
 from robust_qa.execution.budget import Workload
@@ -18,6 +16,7 @@ from robust_qa.execution.preflight import check_models, check_upstream
 from robust_qa.execution.receipts import Receipts
 from robust_qa.execution.runner import receipts_folder
 from robust_qa.execution.session import StudySession, chosen_part, one_sentence
+from robust_qa.execution.workers import threads_per_run, visible_gpus
 from robust_qa.model.speed import Speed, measure_speed
 from robust_qa.progress import without_warnings
 from robust_qa.study.grid import Grid
@@ -41,18 +40,6 @@ class Plan:
     at_once: int
 
 
-def reasons_to_run(pipeline: Pipeline, receipts: Receipts) -> dict[str, str | None]:
-    reasons: dict[str, str | None] = {}
-    remade: set[str] = set()
-    for node in pipeline.nodes:
-        reasons[node.name] = receipts.reason_to_run(node)
-        if not reasons[node.name] and (waiting := [n for n in node.inputs if n in remade]):
-            reasons[node.name] = f"unless {waiting[0]} comes out the same"
-        if reasons[node.name]:
-            remade.update(node.outputs)
-    return reasons
-
-
 def make_plan(options: Mapping[str, Any]) -> Plan:
     """`options` are those of `kedro run`."""
     session = StudySession.create(
@@ -69,11 +56,11 @@ def make_plan(options: Mapping[str, Any]) -> Plan:
         folder = receipts_folder(context.project_path, grid)
         receipts = Receipts(folder, catalog, execution.keep_results)
         check_upstream(part, pipelines["__default__"], receipts)
-        reasons = reasons_to_run(part, receipts)
+        reasons = receipts.forecast(part)
 
-        at_once = max(execution.workers, 1)
-        threads = execution.threads or (execution.workers and (os.cpu_count() or 1) // at_once)
-        speed = measure_speed(threads)
+        speed, at_once = measure_speed(threads_per_run(execution)), max(execution.workers, 1)
+        if speed.device != "cpu":  # workers on one GPU share its speed
+            at_once = min(at_once, max(len(visible_gpus()), 1))
         cost_of = _costs(grid, catalog, speed) if any(reasons.values()) else None
         order = {run.name: index for index, run in enumerate(grid.runs)}
         nodes = [node for node in part.nodes if node.namespace in order or "train" in node.tags]
@@ -120,8 +107,7 @@ def describe_plan(plan: Plan) -> str:
         lines.append("Time and disk depend on the data, which the first run will download.")
     elif training or others:
         times = [cost.seconds for cost in costs]
-        shared = plan.at_once if plan.machine == "cpu" else 1  # workers on one GPU share its speed
-        seconds = max([sum(times) / shared, *times])
+        seconds = max([sum(times) / plan.at_once, *times])
         seconds += START_SECONDS + sum(step.cost.seconds for step in others if step.cost)
         disk, free = sum(cost.disk for cost in costs), shutil.disk_usage(Path.cwd()).free
         lines.append(

@@ -40,10 +40,12 @@ def check_models(grid: Grid) -> None:
 def check_upstream(part: Pipeline, whole: Pipeline, receipts: Receipts) -> None:
     """A partial run must not build on outputs that a whole run would replace."""
     running = {node.name for node in part.nodes}
-    upstream = whole.to_nodes(*running).nodes
-    for node in upstream:
-        if node.name not in running and (reason := receipts.reason_to_run(node)):
+    upstream = whole.to_nodes(*running)
+    if len(upstream.nodes) == len(running):
+        return
+    for name, reason in receipts.forecast(upstream).items():
+        if reason and name not in running:
             raise UserError(
-                f"This part of the study needs {node.name}, which is out of date ({reason}); "
+                f"This part of the study needs {name}, which is out of date ({reason}); "
                 "run the whole study, or the earlier pipelines first."
             )

@@ -1,10 +1,9 @@
 """Receipts: the record of what a node's outputs were made from.
 
-A receipt is removed before its node runs and written last, so a killed node never has one.
+A receipt is written last and covers the outputs too, so none vouches for a half-written file.
 """
 
 import hashlib
-import inspect
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, fields, is_dataclass
@@ -13,12 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from kedro.io import CatalogProtocol
+from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
 from robust_qa.errors import UserError
 from robust_qa.execution.code import code_digest
 
 FORMAT = 1
+# A run serves a study that asks less of it: fewer sets predicted, or its weights not kept.
+_MAY_HAVE_MORE, _SHOWS_IN_OUTPUTS = "predict_on/", "keep_weights"
 
 
 class Receipts:
@@ -35,7 +37,7 @@ class Receipts:
                 **plain(getattr(node.func, "constants", {})),
             },
             "inputs": {k: self._digest(v) for k, v in arguments.items() if k not in parameters},
-            "code": code_digest(inspect.unwrap(node.func)),
+            "code": code_digest(node.func),
         }
 
     def reason_to_run(self, node: Node) -> str | None:
@@ -49,7 +51,8 @@ class Receipts:
         basis = self.basis(node)
         if changed := list(_differences(receipt["parameters"], basis["parameters"])):
             return f"{', '.join(dict.fromkeys(changed[:3]))} changed"
-        for key in sorted(receipt["inputs"].keys() | basis["inputs"].keys()):
+        needed = {key for key in receipt["inputs"] if not key.startswith(_MAY_HAVE_MORE)}
+        for key in sorted(needed | basis["inputs"].keys()):
             if receipt["inputs"].get(key) != basis["inputs"].get(key):
                 return f"its input {dict(node._inputs).get(key, key)} changed"  # type: ignore[arg-type]
         for name in node.outputs:
@@ -59,8 +62,17 @@ class Receipts:
             return "its code changed"
         return None
 
-    def remove(self, node: Node) -> None:
-        self._path(node).unlink(missing_ok=True)
+    def forecast(self, pipeline: Pipeline) -> dict[str, str | None]:
+        """Each node's reason to run, counting those that an earlier node would give it."""
+        reasons: dict[str, str | None] = {}
+        remade: set[str] = set()
+        for node in pipeline.nodes:
+            reasons[node.name] = self.reason_to_run(node)
+            if not reasons[node.name] and (waiting := [n for n in node.inputs if n in remade]):
+                reasons[node.name] = f"unless {waiting[0]} comes out the same"
+            if reasons[node.name]:
+                remade.update(node.outputs)
+        return reasons
 
     def write(self, node: Node, basis: Mapping[str, Any]) -> None:
         outputs = {name: self._digest(name) for name in node.outputs}
@@ -108,7 +120,7 @@ def plain(value: Any) -> Any:
         return {
             field.name: plain(getattr(value, field.name))
             for field in fields(value)
-            if field.default is MISSING or getattr(value, field.name) != field.default
+            if getattr(value, field.name) != field.default and field.name != _SHOWS_IN_OUTPUTS
         }
     if isinstance(value, Mapping):
         return {str(key): plain(own) for key, own in value.items()}

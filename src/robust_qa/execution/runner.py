@@ -17,6 +17,7 @@ from kedro.runner import AbstractRunner
 from kedro.runner.task import Task
 
 from robust_qa.errors import DivergedError, UserError
+from robust_qa.execution.code import code_digest
 from robust_qa.execution.preflight import check_models, check_upstream
 from robust_qa.execution.receipts import Receipts
 from robust_qa.execution.workers import dask_executor
@@ -49,7 +50,7 @@ class StudyRunner(AbstractRunner):
         self.grid, self.execution, self.whole = grid, execution, whole
         self.folder = receipts_folder(project, grid)
         self.ran: list[str] = []
-        self.diverged: dict[str, str] = {}
+        self.failed: dict[str, Exception] = {}
         self._executor: Executor | None = None
         self._cleanup = ExitStack()
 
@@ -69,6 +70,8 @@ class StudyRunner(AbstractRunner):
         hook_manager: Any = None,
         run_id: str | None = None,
     ) -> None:
+        for node in self.whole.nodes:
+            code_digest(node.func)  # now, in case the code is edited during a long study
         check_models(self.grid)
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._cleanup:
@@ -82,10 +85,13 @@ class StudyRunner(AbstractRunner):
             receipts = Receipts(self.folder, catalog, self.execution.keep_results)
             check_upstream(pipeline, self.whole, receipts)
             self._schedule(pipeline, receipts, hook_manager)
-        if self.diverged:
+        for failure in self.failed.values():
+            if not isinstance(failure, DivergedError):
+                raise failure
+        if self.failed:
             raise UserError(
-                f"{name_some(self.diverged)} failed and the report is not up to date: "
-                f"{next(iter(self.diverged.values()))}."
+                f"{name_some(self.failed)} failed and the report is not up to date: "
+                f"{next(iter(self.failed.values()))}."
             )
         log.info(
             "%d nodes ran and %d were reused.", len(self.ran), len(pipeline.nodes) - len(self.ran)
@@ -94,7 +100,8 @@ class StudyRunner(AbstractRunner):
     def _schedule(self, pipeline: Pipeline, receipts: Receipts, hooks: Any) -> None:
         """Data nodes go first, so that bad input stops the study before any training.
 
-        A run that diverges is never marked done, which holds back only the nodes that need it.
+        A run that diverges, or fails while workers are busy with others, is never marked done,
+        which holds back only the nodes that need it.
         """
         order = {run.name: index for index, run in enumerate(self.grid.runs)}
         graph = TopologicalSorter(pipeline.node_dependencies)
@@ -111,7 +118,6 @@ class StudyRunner(AbstractRunner):
                 ready.remove(node)
                 if reason := receipts.reason_to_run(node):
                     basis = receipts.basis(node)
-                    receipts.remove(node)
                     verb = "queued" if self._is_remote(node) else "running"
                     log.info("%-8s %s: %s", verb, node.name, reason)
                     running[self._start(node, receipts.catalog, hooks)] = node, basis
@@ -122,8 +128,10 @@ class StudyRunner(AbstractRunner):
                 node, basis = running.pop(future)
                 try:
                     seconds = future.result()
-                except DivergedError as error:
-                    self.diverged[node.namespace or node.name] = str(error)
+                except Exception as error:
+                    if not running and not isinstance(error, DivergedError):
+                        raise
+                    self.failed[node.namespace or node.name] = error
                     log.error("failed   %s: %s", node.name, error)
                     continue
                 receipts.write(node, basis)
@@ -140,6 +148,6 @@ class StudyRunner(AbstractRunner):
         future: Future[float] = Future()
         try:
             future.set_result(run_task(node, catalog, hooks, threads))
-        except DivergedError as error:
+        except Exception as error:
             future.set_exception(error)
         return future

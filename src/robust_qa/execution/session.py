@@ -1,7 +1,9 @@
 """The session behind `kedro run` and `robust-qa run`."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,6 +19,9 @@ from robust_qa.execution.receipts import paths_of
 from robust_qa.execution.runner import StudyRunner
 from robust_qa.locations import conf_source
 from robust_qa.study.variants import unknown
+from robust_qa.task.examples import name_some
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -78,6 +83,19 @@ class StudySession(KedroSession):
             # Receipts skip what is finished, and unlike this flag they notice what is stale.
             options["only_missing_outputs"] = False
             outputs = super().run(*args, **options)
-        if "report" in outputs and click.get_current_context(silent=True):
-            click.echo(paths_of(outputs["report"])[0])
+        if "report" in outputs:
+            report = paths_of(outputs["report"])[0]
+            if not loader.grid.study.adapt:
+                self._name_leftovers(report.parent, whole)
+            if click.get_current_context(silent=True):
+                click.echo(report)
         return outputs
+
+    def _name_leftovers(self, folder: Path, whole: Pipeline) -> None:
+        """They are not deleted: they may be the results of another part of the study."""
+        catalog: Any = self.load_context().catalog
+        current = {path for name in whole.all_outputs() for path in paths_of(catalog.get(name))}
+        others = sorted(set(folder.rglob("*.*")) - current, key=lambda p: (len(p.parts), p))
+        if others:
+            names = name_some(str(path.relative_to(folder)) for path in others)
+            log.warning("Beside the report, but not from this run: %s", names)

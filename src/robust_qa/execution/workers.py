@@ -49,9 +49,15 @@ def visible_gpus() -> list[str]:
     return listed.split(",")[:count] if listed else [str(index) for index in range(count)]
 
 
+def threads_per_run(execution: Execution) -> int:
+    import torch  # its count heeds what SLURM or taskset allows, and `os.cpu_count` does not
+
+    return execution.threads or max(1, torch.get_num_threads() // max(execution.workers, 1))
+
+
 def worker_environments(execution: Execution, gpus: list[str]) -> list[dict[str, str]]:
     """The cores are shared out evenly, and the GPUs are dealt in turn."""
-    threads = str(execution.threads or max(1, (os.cpu_count() or 1) // execution.workers))
+    threads = str(threads_per_run(execution))
     return [
         {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
         | ({"CUDA_VISIBLE_DEVICES": gpus[index % len(gpus)]} if gpus else {})

@@ -72,6 +72,8 @@ def resolve(study: Study) -> tuple[dict[str, Resolved], dict[str, Comparison]]:
         name = getattr(study, key)
         if name and name not in study.variants and name not in parts:
             raise unknown(f"variant for {key}", name, study.variants)
+        if name in study.variants and _expert_names(study, name, study.variants[name]):
+            raise UserError(f"{key} names {name}, which is several experts; name one, as {name}_0.")
     if study.seed_control and any(isinstance(v.recipe, Mixture) for v in resolved.values()):
         visit([study.seed_control])
     return resolved, comparisons

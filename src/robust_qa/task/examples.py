@@ -48,11 +48,6 @@ class Example:
     def trainable(self) -> bool:
         return self.status in (Status.ANSWERED, Status.UNANSWERABLE)
 
-    @property
-    def key(self) -> str:
-        """Unique in a corpus; an id is unique only in its file."""
-        return f"{self.split}/{self.domain}/{self.id}"
-
     def comes_from(self, sources: Iterable[str]) -> bool:
         """A source is a split (`oodomain_train`) or one of its domains (`oodomain_train/race`)."""
         return any(source in (self.split, f"{self.split}/{self.domain}") for source in sources)

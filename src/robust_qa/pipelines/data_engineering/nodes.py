@@ -64,6 +64,11 @@ def augment(examples: list[Example], settings: Augmented) -> list[Example]:
 
     chosen = [example for example in examples if example.comes_from(settings.augment.of)]
     dose = settings.augment
+    for source in dose.of if isinstance(settings.originals, Selection) else ():
+        if not any(example.comes_from([source]) for example in chosen):
+            raise UserError(
+                f"augment.of names {source}, which is not in the training set; correct it."
+            )
     return [*examples, *synonym_copies(chosen, dose.copies, dose.share, settings.seed)]
 
 

@@ -115,7 +115,7 @@ def choose_candidate(
         "shortlisted": len(judged) < len(windows["plain"]),
         "summary": adapted.summary_in_words(name, adapted.gain_table(held_out).iloc[0]),
     }
-    return chosen, held_out, adapted.candidate_scores(tables, own, name)
+    return chosen, held_out, adapted.candidate_scores(tables, name)
 
 
 def train_final(start: Path, recipe: Recipe, training: Windows, choice: dict[str, Any]) -> Folder:

@@ -93,7 +93,8 @@ def compare(
     examples: list[Example],
     comparison: Comparison,
     split: str,
-    untrained: list[str],
+    untrained: Sequence[str] = (),
+    built_on_one_run: Sequence[str] = (),
 ) -> dict[str, Any]:
     from robust_qa.analysis import tables
     from robust_qa.analysis.disagreements import disagreements
@@ -104,7 +105,7 @@ def compare(
     scores = score_table(answers[answers["variant"].isin(variants)])
     labelled = [example for example in examples if example.status != Status.UNLABELLED]
     found = {
-        "verdicts": verdict_table(reported, contrasts_of(comparison), untrained),
+        "verdicts": verdict_table(reported, contrasts_of(comparison), untrained, built_on_one_run),
         "summary": tables.summary_table(scores, variants),
         "domains": tables.domain_table(scores, variants),
         "spread": tables.spread_table(scores, variants, split),

@@ -87,7 +87,11 @@ def _whole_study(grid: Grid) -> Iterator[Node]:
         )
     if grid.study.submit in grid.variants:
         yield wire(
-            nodes.submit, {"answers": f"{grid.study.submit}.answers"}, "submission", "submit", NAMESPACE
+            nodes.submit,
+            {"answers": f"{grid.study.submit}.answers"},
+            "submission",
+            "submit",
+            NAMESPACE,
         )
 
 
@@ -108,6 +112,11 @@ def _comparison(grid: Grid, name: str) -> Iterator[Node]:
         f"compare-{name}",
         NAMESPACE,
         split=grid.reported.name,
+        built_on_one_run=[
+            variant
+            for variant in _of_kind(grid, Mixture)
+            if any(len(expert.seeds) == 1 for expert in grid.variants[variant].parents)
+        ],
         untrained=[
             variant
             for variant, recipe in recipes.items()
