@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PreTrainedModel
 
 from robust_qa.model.batches import Batch
@@ -54,6 +55,8 @@ _DISTILBERT = BlockLayout(
     output_norm="output_layer_norm",
 )
 LAYOUTS = {"bert": _BERT, "roberta": _BERT, "distilbert": _DISTILBERT}
+# Not cuDNN's, which builds a plan for each new shape, and nearly every batch has one.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def span_logits(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
@@ -132,7 +135,8 @@ def attend_on_grid(
     """The same in one GPU kernel. Torch's unpadded kernels have no dropout, so this step pads."""
     q, k, v = (batch.padded(x).transpose(1, 2) for x in (query, key, value))
     real = batch.padded(torch.ones_like(batch.token_ids)).bool()[:, None, None, :]
-    attended = functional.scaled_dot_product_attention(q, k, v, attn_mask=real, dropout_p=rate)
+    with sdpa_kernel(_KERNELS):
+        attended = functional.scaled_dot_product_attention(q, k, v, attn_mask=real, dropout_p=rate)
     return batch.unpadded(attended.transpose(1, 2))
 
 
