@@ -5,6 +5,7 @@ from tiny import asked
 from robust_qa.analysis.cells import latex_table
 from robust_qa.analysis.clusters import expert_matrix
 from robust_qa.analysis.disagreements import marked_passage
+from robust_qa.analysis.mixtures import mixture_table
 from robust_qa.analysis.routing import best_expert_by_domain
 from robust_qa.analysis.scores import score_table
 from robust_qa.datasets.results import TableDataset
@@ -45,6 +46,17 @@ def test_a_cluster_without_questions_is_named_in_the_matrix():
     matrix = expert_matrix(answers, np.array([0, 0]), k=2)
     assert matrix.columns[1:].tolist() == ["cluster 0 (2 questions)", "cluster 1 (no questions)"]
     assert matrix.iloc[0, 1] == 75
+
+
+def test_one_good_expert_beside_a_broken_one_is_no_specialisation():
+    good = np.tile([100.0, 100, 100, 0], 10)
+    asked_of = {"domain": "a", "passage": range(40)}
+    experts = {"expert 0": good, "expert 1": 0.0, "weight 0": 0.5, "weight 1": 0.5}
+    diagnosis = pd.DataFrame({**asked_of, **experts, "seed": 0, "gate": good, "uniform": good})
+    seeds = pd.concat(pd.DataFrame({**asked_of, "seed": seed, "f1": good}) for seed in range(2))
+    found = mixture_table({"gate": diagnosis}, seeds).iloc[0]
+    assert (found["oracle"], found["best expert"], found["best seed"]) == (75, 75, 75)
+    assert "no clearly greater choice" in found["the experts"]
 
 
 def test_latex_shows_names_as_text():

@@ -37,8 +37,8 @@ def mixture_table(
 ) -> pd.DataFrame:
     """`control` holds one model's labelled answers over several seeds.
 
-    The best of any few models is well above their mean, so experts have specialised only if
-    their oracle gains more than the oracle of as many seeds does.
+    The oracle of any few models beats each of them, so experts have specialised only if their
+    oracle gains more than the oracle of as many seeds does.
     """
     rows, gates, headrooms = [], [], []
     for name, diagnosis in diagnoses.items():
@@ -51,18 +51,16 @@ def mixture_table(
 
         seeds = f1_by_seed(control)[: experts.shape[1]] if control is not None else np.empty((0, 0))
         controlled = len(seeds) == experts.shape[1]
-        own = (experts.max(axis=1) - experts.mean(axis=1)).reshape(runs, -1)
-        usual = (seeds.max(axis=0) - seeds.mean(axis=0))[None] if controlled else None
-        headrooms.append(None if usual is None else difference(own, usual, *groups))
+        own = _headroom(experts.T).reshape(runs, -1)
+        headrooms.append(difference(own, _headroom(seeds)[None], *groups) if controlled else None)
         rows.append(
             {
                 "mixture": name,
                 "F1": gate.mean(),
                 "uniform": uniform.mean(),
                 "best expert": experts.mean(axis=0).max(),
-                "mean expert": experts.mean(),
                 "oracle": experts.max(axis=1).mean(),
-                "mean seed": seeds.mean() if controlled else math.nan,
+                "best seed": seeds.mean(axis=1).max() if controlled else math.nan,
                 "oracle of seeds": seeds.max(axis=0).mean() if controlled else math.nan,
                 "largest weight": weights.max(axis=1).mean(),
                 "mean weights": " / ".join(f"{weight:.2f}" for weight in weights.mean(axis=0)),
@@ -76,6 +74,14 @@ def mixture_table(
             "the experts": list(map(_expert_words, headrooms, expert_p)),
         }
     )
+
+
+def _headroom(f1: np.ndarray) -> np.ndarray:
+    """The oracle's gain on each question over the best of [models, questions].
+
+    Over their mean, one broken expert would pass for specialisation.
+    """
+    return f1.max(axis=0) - f1[f1.mean(axis=1).argmax()]
 
 
 def _gate_words(found: Difference, p: float) -> str:
