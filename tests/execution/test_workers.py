@@ -1,6 +1,8 @@
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -36,6 +38,15 @@ def test_a_run_that_fails_on_a_worker_does_not_cost_the_others_their_work(projec
     with pytest.raises(UserError, match="broken cannot be used"):
         project.run(execution={"workers": 1})
     assert project.trained(run=["second"]) == set()
+
+
+def test_the_log_of_a_run_on_workers_is_free_of_dasks_own_chatter(project):
+    command = "run", "--env", "small", "--params", "execution.workers=1,run=first,seeds=1"
+    ran = subprocess.run(
+        [sys.executable, "-m", "robust_qa", *command], capture_output=True, text=True, check=True
+    )
+    assert "finished first.seed_0.train" in ran.stderr
+    assert ran.stderr.count("tcp://") == 1
 
 
 def kill_a_busy_worker(client, process_ids):

@@ -22,6 +22,8 @@ _SETTINGS = {
 
 @contextmanager
 def dask_executor(execution: Execution) -> Iterator[Executor]:
+    # Dask sets its own log level as it is imported, here and in each worker.
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "warning")
     try:
         import dask
         import distributed
@@ -70,11 +72,9 @@ def _local_cluster(execution: Execution) -> Any:
     from distributed import Nanny, Scheduler, SpecCluster
 
     loopback = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    options = loopback | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.WARNING}
+    options = loopback | {"nthreads": 1, "memory_limit": 0}
     workers = {
         index: {"cls": Nanny, "options": options | {"env": environment}}
         for index, environment in enumerate(worker_environments(execution, visible_gpus()))
     }
-    return SpecCluster(
-        workers, {"cls": Scheduler, "options": loopback}, silence_logs=logging.WARNING
-    )
+    return SpecCluster(workers, {"cls": Scheduler, "options": loopback})
