@@ -13,6 +13,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer, PreTraine
 
 from robust_qa.errors import UserError
 from robust_qa.model.device import best_device
+from robust_qa.task.examples import name_some
 from robust_qa.task.tokens import plain_tokenizer
 
 
@@ -56,6 +57,14 @@ def load_model(folder: Path, *, new_head_seed: int | None = None) -> PreTrainedM
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
+        )
+    body = f"{model.base_model_prefix}."
+    if lost := sorted(
+        k for k in report["missing_keys"] if k.startswith(body) and "pooler" not in k
+    ):
+        raise UserError(
+            f"The model in {folder} has no weights for {name_some(lost, 1)}, which would start "
+            "at random; save or download it again."
         )
     if report["missing_keys"] and new_head_seed is None:
         raise UserError(
