@@ -76,7 +76,10 @@ def test_a_long_passage_has_its_whole_share_replaced(share, replaced):
 def test_only_trainable_examples_are_copied_and_their_fields_are_kept():
     others = [replace(DOCTOR, status=status) for status in (Status.UNLABELLED, Status.UNLOCATED)]
     copies = synonym_copies([DOCTOR, *others], copies=2, share=0.3, seed=0)
-    assert [copy.key for copy in copies] == ["train/news/d1~1", "train/news/d1~2"]
+    assert [(copy.split, copy.domain, copy.id) for copy in copies] == [
+        ("train", "news", "d1~1"),
+        ("train", "news", "d1~2"),
+    ]
     assert copies[0].title == "Houses"
     assert copies[0].answers[1] == Answer("Christiania", NOWHERE)
 

@@ -120,7 +120,7 @@ def test_an_out_of_domain_file_is_cut_into_three_labelled_splits(tmp_path):
     assert [example.split for example in examples] == (
         ["oodomain_train"] * 127 + ["oodomain_val"] * 128 + ["oodomain_test"] * 5
     )
-    assert examples[-1].key == "oodomain_test/race/q259"
+    assert (examples[-1].domain, examples[-1].id) == ("race", "q259")
     assert examples[-1].label == Answer("Oslo", 3)
 
 
@@ -129,7 +129,7 @@ def test_id_text_answers_and_title_are_as_in_the_course(tmp_path):
     qa = question("q", "Ada\u2019s inn", [[4, 12], [59, 67]], "Who\u2019s there?", also=["a pub"])
     path = write_mrqa(tmp_path / "squad.jsonl.gz", context, [qa | {"id": "squad-1"}])
     (example,) = rebuild_splits({"dev/SQuAD.jsonl.gz": path})
-    assert example.key == "indomain_val/squad/q"
+    assert (example.split, example.domain, example.id) == ("indomain_val", "squad", "q")
     assert example.question == "Who's there?"
     assert example.title == example.context[:50] == "\nAt Ada's inn. " + "Then home. " * 3 + "Th"
     assert example.answers == (Answer("Ada's inn", 4),)
