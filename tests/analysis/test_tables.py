@@ -6,6 +6,7 @@ from robust_qa.analysis.cells import latex_table
 from robust_qa.analysis.clusters import expert_matrix
 from robust_qa.analysis.disagreements import marked_passage
 from robust_qa.analysis.mixtures import mixture_table
+from robust_qa.analysis.plots import sweep_plot
 from robust_qa.analysis.routing import best_expert_by_domain
 from robust_qa.analysis.scores import score_table
 from robust_qa.datasets.results import TableDataset
@@ -57,6 +58,13 @@ def test_one_good_expert_beside_a_broken_one_is_no_specialisation():
     found = mixture_table({"gate": diagnosis}, seeds).iloc[0]
     assert (found["oracle"], found["best expert"], found["best seed"]) == (75, 75, 75)
     assert "no clearly greater choice" in found["the experts"]
+
+
+def test_a_sweep_of_equal_scores_has_an_axis_of_at_least_one_point():
+    runs = {"variant": ["none", "one", "two"], "domain": "all questions", "rule": "ours"}
+    scores = pd.DataFrame({**runs, "f1": 0.0, "exact_match": 0.0})
+    figure = sweep_plot(scores, {"none": 0, "one": 1, "two": 2}, "augment.copies")
+    assert all(np.ptp(axis.get_ylim()) >= 1 for axis in figure.axes)
 
 
 def test_latex_shows_names_as_text():

@@ -87,6 +87,8 @@ def sweep_plot(scores: pd.DataFrame, settings: Mapping[str, float], field: str) 
         level = seed_scores(scores, baseline, metric)
         axis.axhspan(level.min(), level.max(), color="#EEEEEE")
         line = axis.axhline(level.mean(), color="#555555", linestyle="--")
+        # Equal scores would otherwise get an axis of rounding errors.
+        axis.update_datalim([(0, level.mean() - 0.5), (0, level.mean() + 0.5)])
         values = [seed_scores(scores, name, metric) for name in others]
         (means,) = axis.plot([own.mean() for own in values], color=COLOURS[1], marker="s")
         for place, own in enumerate(values):
