@@ -26,14 +26,17 @@ from robust_qa.analysis.verdicts import gain_in_words
 from robust_qa.corpus.formats.writing import write_examples
 from robust_qa.corpus.layout import domain_of, read_inputs
 from robust_qa.corpus.split import lot
+from robust_qa.folders import replacing
 from robust_qa.hub import locate_model
 from robust_qa.model.batches import make_batch
 from robust_qa.model.checkpoint import load_model
+from robust_qa.model.export import export_int8
 from robust_qa.model.finetune import finetune
 from robust_qa.model.predict import predict
 from robust_qa.study.recipe import Recipe
 from robust_qa.task.examples import Example
 from robust_qa.task.metrics import score_answer
+from robust_qa.task.shortlist import keep_windows, most_appealing
 from robust_qa.task.windows import cut_windows
 
 TRAINING_QUESTIONS = 128
@@ -54,9 +57,13 @@ def cut_by_passage(examples: Examples, unseen: int) -> tuple[Examples, Examples]
     return training, sorted(others, key=lambda example: lot(0, example.id))[:unseen]
 
 
-def plainly_finetuned(start: str, training: Examples) -> Reader:
-    reader, model = Reader.load(start), load_model(locate_model(start))
-    finetune(model, cut_windows(training, reader.tokenizer, PLAIN.windows, train=True), PLAIN)
+def plainly_finetuned(start: str, reader: Reader, training: Examples) -> Reader:
+    """On one whole window that holds each answer: every window would take hours on papers."""
+    windows = cut_windows(training, reader.tokenizer, PLAIN.windows, train=True)
+    lots = np.random.default_rng(0).random(len(windows))
+    holding = most_appealing(windows, np.where(windows.label[:, 0] > 0, lots, -np.inf), 1)
+    model = load_model(locate_model(start))
+    finetune(model, keep_windows(windows, holding), PLAIN)
     return replace(reader, predict=partial(predict, model))
 
 
@@ -73,8 +80,7 @@ def export_speedup(folder: Path, examples: Examples) -> float:
     """Over the stock model on batches that are padded to 384 tokens."""
     export, model = Reader.load(folder / "model-onnx"), load_model(folder / "model").eval()
     windows = cut_windows(examples, export.tokenizer, export.settings.windows)
-    own = ("example", "first", "size", "label")
-    windows = replace(windows, **{name: getattr(windows, name)[:TIMED_WINDOWS] for name in own})
+    windows = keep_windows(windows, np.arange(len(windows)) < TIMED_WINDOWS)
     batch = make_batch(windows, np.arange(len(windows)), model.device)
     ids, mask = (
         torch.nn.functional.pad(batch.padded(values), (0, FULL_LENGTH - max(batch.lengths)))
@@ -91,13 +97,19 @@ def export_speedup(folder: Path, examples: Examples) -> float:
 def measure(start: str, training: Examples, unseen: Examples, folder: Path) -> None:
     write_examples(training, file := folder / "training.jsonl")
     began = time.perf_counter()
-    options = "--out", folder, "--model", start, "--onnx"
+    options = "--out", folder, "--model", start
     subprocess.run([sys.executable, "-m", "robust_qa", "adapt", file, *options], check=True)
     minutes = (time.perf_counter() - began) / 60
+    with replacing(folder / "model-onnx") as draft:
+        export_int8(folder / "model", draft)
+    untouched, adapted = Reader.load(start), Reader.load(folder / "model")
+    # All read the same windows of a long document, so that the search is no part of a gain.
+    search = adapted.settings.searched_windows
+    searching = replace(untouched, settings=replace(untouched.settings, searched_windows=search))
     readers = {
-        "start": Reader.load(start),
-        "plain": plainly_finetuned(start, training),
-        "adapt": Reader.load(folder / "model"),
+        "start": searching,
+        "plain": plainly_finetuned(start, searching, training),
+        "adapt": adapted,
         "export": Reader.load(folder / "model-onnx"),
     }
     answers = pd.concat(answer_table(name, reader, unseen) for name, reader in readers.items())
@@ -115,11 +127,13 @@ def gain(after: pd.Series, before: pd.Series, passages: pd.Series) -> str:
 def domain_figures(folder: Path) -> dict[str, object]:
     systems = dict(list(pd.read_parquet(folder / "unseen.parquet").groupby("system")))
     start = systems["start"]
-    held_out = pd.read_parquet(folder / "work/data/07_model_output/adapt/held_out.parquet")
+    results = folder / "work/data/07_model_output/adapt"
+    held_out = pd.read_parquet(results / "held_out.parquet")
     return {
         "unseen questions": len(start),
         "start F1": round(start["f1"].mean(), 1),
         **{n: gain(systems[n]["f1"], start["f1"], start["passage"]) for n in ("plain", "adapt")},
+        "blend": json.loads((results / "choice.json").read_text())["blend"],
         "its own estimate": gain(held_out["f1"], held_out["before_f1"], held_out["passage"]),
         "export against adapt": gain(
             systems["export"]["f1"], systems["adapt"]["f1"], start["passage"]

@@ -9,6 +9,11 @@ folds:
   filepath: data/04_feature/${study:}/folds.json
   metadata: {kedro-viz: {layer: features}}
 
+reading:
+  type: json.JSONDataset
+  filepath: data/04_feature/${study:}/reading.json
+  metadata: {kedro-viz: {layer: features}}
+
 choice:
   type: json.JSONDataset
   filepath: data/07_model_output/${study:}/choice.json

@@ -1,12 +1,14 @@
 # What `robust-qa adapt` runs. With Kedro: kedro run --env adapt --params adapt.files.paths=FILE
 
 adapt:
-  folds: 4
-  blends: [0.25, 0.5, 0.75, 1.0]
+  folds: 3
+  blends: [0.5, 1.0]
 
 defaults:
   start: deepset/tinyroberta-squad2
-  epochs: 3
+  epochs: 2
+  learning_rate: 5.0e-5
+  freeze_embeddings: true
   batch_size: 8
   warmup: 0.1
   schedule: linear

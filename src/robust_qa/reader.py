@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -12,9 +13,10 @@ from tokenizers import Tokenizer
 from robust_qa.errors import UserError
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.onnx_runtime import ONNX_FILE, onnx_predictor
-from robust_qa.study.recipe import Decoding, Windowing
+from robust_qa.study.recipe import Windowing
 from robust_qa.task.confidence import Candidates, ReaderSettings, candidates, logistic
 from robust_qa.task.examples import Example
+from robust_qa.task.shortlist import searched
 from robust_qa.task.tokens import plain_tokenizer
 from robust_qa.task.windows import Windows, cut_windows
 
@@ -47,10 +49,12 @@ class Reader:
         threshold: float = 0.0,
         shortest_answer: int | None = None,
         longest_answer: int | None = None,
+        every_window: bool = False,
     ) -> "Reader":
         """Load a folder or a hub id. The reader abstains where its confidence is below `threshold`.
 
         Answer lengths are in tokens, and by default those that the model was saved with.
+        `every_window` reads all of a long document, even if the model was saved to search it.
         """
         if not 0 <= threshold <= 1:
             raise UserError(f"The threshold {threshold} is no probability; give one from 0 to 1.")
@@ -66,11 +70,12 @@ class Reader:
             run, tokenizer = partial(predict, load_model(folder)), load_tokenizer(folder)
 
         settings = ReaderSettings.load(folder) or default_settings(folder)
+        if every_window:
+            settings = replace(settings, searched_windows=None)
+        lengths = {"shortest_answer": shortest_answer, "longest_answer": longest_answer}
+        given: dict[str, Any] = {key: own for key, own in lengths.items() if own is not None}
         try:
-            decoding = Decoding(
-                settings.decoding.shortest_answer if shortest_answer is None else shortest_answer,
-                settings.decoding.longest_answer if longest_answer is None else longest_answer,
-            )
+            decoding = replace(settings.decoding, **given)
         except ValueError as error:
             raise UserError(f"The answer lengths do not fit: {error}.") from error
         return cls(run, tokenizer, replace(settings, decoding=decoding), threshold)
@@ -94,6 +99,7 @@ class Reader:
         remaining = iter(examples)
         while chunk := list(islice(remaining, _QUESTIONS_AT_ONCE)):
             windows = cut_windows(chunk, self.tokenizer, self.settings.windows)
+            windows = searched(windows, self.settings.searched_windows)
             logits = self.predict(windows)
             for index, example in enumerate(chunk):
                 found = candidates(example, index, windows, logits, self.settings.decoding, top_k)

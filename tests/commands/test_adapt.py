@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,15 @@ from transformers import AutoModelForQuestionAnswering
 from robust_qa import Reader
 from robust_qa.__main__ import main
 from robust_qa.errors import UserError
-from robust_qa.execution.budget import Workload, within_minutes
+from robust_qa.execution.budget import within_minutes
+from robust_qa.execution.workload import Workload
 from robust_qa.folders import replacing
 from robust_qa.hub import Architecture
 from robust_qa.model.export import export_int8
 from robust_qa.model.speed import Speed
 from robust_qa.study.adaptation import Adaptation
-from robust_qa.study.recipe import Recipe
+from robust_qa.study.recipe import Decoding, Recipe
+from robust_qa.task.confidence import ReaderSettings
 
 
 def adapt(*arguments):
@@ -42,9 +45,9 @@ def depots(count):
 
 @pytest.fixture
 def eager_project(project):
-    """A rate at which a tiny model learns within three epochs."""
+    """A rate at which a tiny model learns within a few epochs."""
     path = project.folder / "conf/adapt/parameters.yml"
-    path.write_text(path.read_text() + "  learning_rate: 2e-2\n")
+    path.write_text(path.read_text().replace("5.0e-5", "3.0e-2").replace("epochs: 2", "epochs: 4"))
     return project
 
 
@@ -66,7 +69,7 @@ def test_a_spreadsheet_becomes_a_model_that_answers_and_abstains(eager_project):
         folder / "mine/model", output_loading_info=True
     )
     assert not loading["missing_keys"]
-    assert json.loads((folder / "mine/model/robust_qa.json").read_text())["format"] == 1
+    assert json.loads((folder / "mine/model/robust_qa.json").read_text())["format"] == 2
     assert str(folder) not in (folder / "mine/model/README.md").read_text()
     assert "Before and after" in (folder / "mine/report.html").read_text()
 
@@ -79,7 +82,7 @@ def test_ten_questions_on_one_passage_keep_weights_that_finetuning_does_not_beat
     result = adapt(
         cases / "many_questions_long_passage.json", "--out", "mine", "--model", project.model
     )
-    assert "the starting weights" in result.stdout
+    assert "its weights were kept" in result.stdout
     assert (
         "all questions are about one passage" in (project.folder / "mine/report.html").read_text()
     )
@@ -112,7 +115,7 @@ def test_a_time_budget_gives_up_folds_and_epochs_before_questions():
         assert workload.total(settings, recipe) <= share * whole * 60
         return settings.folds, recipe.epochs, settings.most_questions
 
-    assert [fitted(1.01), fitted(0.8), fitted(0.3)] == [(4, 3, None), (3, 3, None), (2, 1, None)]
+    assert [fitted(1.01), fitted(0.8), fitted(0.4)] == [(3, 3, None), (2, 3, None), (2, 1, None)]
     assert fitted(0.05)[2] < 1000
     with pytest.raises(UserError, match="raise --minutes"):
         fitted(0.0001)
@@ -127,3 +130,43 @@ def test_the_reader_loads_an_export_whose_logits_follow_the_full_models(tmp_path
     assert np.corrcoef(full.ravel(), small.ravel())[0, 1] > 0.99
     assert not np.allclose(full, small, atol=1e-4)
     assert b"site-packages" not in (tmp_path / "int8/reader-int8.onnx").read_bytes()
+
+
+def test_settings_of_format_one_decode_as_they_did(tmp_path):
+    stored = {
+        "format": 1,
+        "windows": {"length": 384, "overlap": 128, "question_length": 64},
+        "decoding": {"shortest_answer": 1, "longest_answer": 15},
+        "slope": 0.7,
+        "intercept": -0.2,
+        "no_answer_margin": None,
+    }
+    (tmp_path / "robust_qa.json").write_text(json.dumps(stored))
+    settings = ReaderSettings.load(tmp_path)
+    assert settings.decoding == Decoding(1, 15, length_prior=0, pool_texts=False)
+    assert (settings.slope, settings.searched_windows) == (0.7, None)
+
+
+def test_a_reader_that_searches_answers_from_the_matching_window_unless_told_to_read_all(tmp_path):
+    folder, filler = save_tiny_model(tmp_path, blocks=1), "It was cold. " * 500
+    fitted = Decoding(length_prior=0.5, pool_texts=True)
+    ReaderSettings(decoding=fitted, searched_windows=1).save(folder)
+
+    def distances(**options):
+        reader = Reader.load(folder, longest_answer=1, **options)
+        assert reader.settings.decoding == replace(fitted, longest_answer=1)
+        found = reader.answer("Oslo?", f"{filler}Oslo had rain. {filler}", top_k=5000)
+        return [abs(own.start - len(filler)) for own in found]
+
+    assert max(distances()) < 1300 < 6000 < max(distances(every_window=True))
+
+
+def test_the_report_measures_an_export_on_questions_that_the_weights_have_not_seen(eager_project):
+    folder, start = eager_project.folder, save_tiny_model(eager_project.folder / "start", blocks=1)
+    depots(96).to_csv(folder / "crates.csv", index=False)
+    adapt(folder / "crates.csv", "--out", "mine", "--model", start, "--no-answer", "none", "--onnx")
+    results = folder / "mine/work/data/07_model_output/adapt"
+    loss = json.loads((results / "export_loss.json").read_text())
+    assert pd.read_parquet(results / "held_out.parquet")["f1"].mean() > 90 > loss["full_f1"]
+    assert loss["same_answers"] == loss["compared"] == 32
+    assert "measured on the starting weights" in (folder / "mine/report.html").read_text()

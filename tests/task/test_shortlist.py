@@ -1,4 +1,4 @@
-import numpy as np
+import pytest
 from tiny import asked, peaks, windows_of
 
 from robust_qa.task import shortlist
@@ -7,19 +7,43 @@ FILLER = "It was cold. " * 30
 SMALL = {"length": 32, "overlap": 4, "question_length": 8}
 
 
-def test_training_keeps_the_answer_and_the_most_tempting_window_without_it():
+def test_a_window_is_as_appealing_as_its_best_span():
     example = asked("Who?", f"Ada came. {FILLER}Bob came. {FILLER}Then ada left.", "Ada")
-    plain, labelled = (windows_of([example], train=train, **SMALL) for train in (False, True))
-    appeal = shortlist.window_appeal(plain, peaks(example, plain, {"Bob": 5, "left": 9}))
-    kept = shortlist.training_windows([example], labelled, plain, appeal, count=1)
-    assert (len(plain) > 8, appeal[-1]) == (True, 18)
-    assert kept.label[:, 0].tolist() == [1, 0]
-    assert kept.first[1] == plain.first[np.argmax(appeal == 10)]  # Bob's, since the last says "ada"
+    windows = windows_of([example], train=False, **SMALL)
+    appeal = shortlist.window_appeal(windows, peaks(example, windows, {"Bob": 5, "left": 9}))
+    assert (appeal[0], appeal[-1], 10 in appeal) == (0, 18, True)
 
 
-def test_the_longest_answer_follows_the_labels_but_not_one_freak():
+def test_the_search_keeps_the_window_with_the_questions_rare_word_not_its_common_ones():
+    example = asked("Was it cold in Oslo?", f"{FILLER}Oslo had rain. {FILLER}", "rain")
+    windows = windows_of([example], **SMALL)
+    assert len(windows) > 8
+    assert shortlist.searched(windows, 1).label.all()
+    assert len(shortlist.searched(windows, None)) == len(windows)
+
+
+@pytest.mark.parametrize(
+    ("question", "filler", "questions", "fitted"),
+    [
+        ("What did Oslo have?", 1, 20, 8),
+        ("What did Oslo have?", 1, 19, None),  # too few to tell
+        ("What did Oslo have?", 0, 20, None),  # short passages say nothing of long ones
+        ("Was it cold?", 1, 20, None),  # the question's words lead away from the answer
+    ],
+)
+def test_documents_are_searched_only_if_the_labels_show_that_it_is_safe(
+    question, filler, questions, fitted
+):
+    passage = f"{FILLER * 2 * filler}Oslo had rain. {FILLER * filler}"
+    windows = windows_of([asked(question, passage, "rain")] * questions, **SMALL)
+    assert shortlist.fitted_search(windows) == fitted
+
+
+def test_the_longest_answer_and_the_prior_follow_the_labels_but_not_one_freak():
     def fitted(lengths):
         examples = [asked("What?", "so " * 300, ("so " * n).strip()) for n in lengths]
-        return shortlist.fitted_decoding(windows_of(examples)).longest_answer
+        decoding = shortlist.fitted_decoding(windows_of(examples))
+        return decoding.longest_answer, decoding.length_prior
 
-    assert [fitted([2] * 99 + [200]), fitted([10] * 80 + [80] * 20)] == [15, 100]
+    assert fitted([2] * 99 + [200]) == (15, 0.5)
+    assert fitted([5] * 80 + [80] * 20) == (100, 0.05)

@@ -81,3 +81,25 @@ def test_an_answer_never_starts_or_ends_on_whitespace():
     logits[1:][np.diff(windows.passage_spans)[:, 0] == 0] = 9
     assert logits.max() == 9
     assert best_spans([example], windows, logits, Decoding())[0].text == "Ada"
+
+
+def test_the_length_prior_prefers_the_shorter_of_two_close_spans():
+    windows = windows_of(FEW[:1], train=False)
+    logits = peaks(FEW[0], windows, {"Paris": 9, "Paris by train": 9.5})
+
+    def best(prior):
+        return best_spans(FEW[:1], windows, logits, Decoding(length_prior=prior))[0].text
+
+    assert [best(0.2), best(0.3)] == ["Paris by train", "Paris"]
+
+
+def test_pooling_lets_two_mentions_of_one_text_outweigh_a_slightly_better_span():
+    example = asked("Who?", "Ada met Bob, and then ADA left.", "Ada")
+    windows = windows_of([example], train=False)
+    logits = peaks(example, windows, {"Ada": 9, "ADA": 8.9, "Bob": 9.2})
+    single, pooled = (Decoding(longest_answer=1, pool_texts=own) for own in (False, True))
+    assert best_spans([example], windows, logits, single)[0].text == "Bob"
+    assert best_spans([example], windows, logits, pooled)[0].text == "Ada"
+    found = candidates(example, 0, windows, logits, pooled, top_k=3)
+    assert [span.text for span in found.spans] == ["Ada", "ADA", "Bob"]
+    assert found.probabilities == pytest.approx([0.549, 0.549, 0.451], abs=1e-3)

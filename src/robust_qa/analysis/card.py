@@ -35,6 +35,6 @@ Reader.load("this/folder").answer(question, context, top_k=3)
 
 `AutoModelForQuestionAnswering` loads the weights too. `robust_qa.json` holds what it does not
 apply: windows of {settings["windows"]["length"]} tokens, answers of up to \
-{settings["decoding"]["longest_answer"]} tokens, the calibration of
-confidence, and when to abstain.
+{settings["decoding"]["longest_answer"]} tokens, how spans are ranked,
+how much of a long document is read, the calibration of confidence, and when to abstain.
 """

@@ -1,7 +1,8 @@
 """Tidy tables of answers and scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from robust_qa.study.recipe import Decoding
 from robust_qa.task.examples import Example, Status
 from robust_qa.task.metrics import score_answer
-from robust_qa.task.spans import best_spans
+from robust_qa.task.spans import best_span
 from robust_qa.task.windows import Windows
 
 OURS, COURSE = "ours", "course"
@@ -18,16 +19,33 @@ METRICS = {"f1": "F1", "exact_match": "EM"}
 _RUN = ["variant", "seed", "split", "rule"]
 
 
-def rules(decoding: Decoding) -> dict[str, Decoding]:
+def under_rule(decoding: Decoding, rule: str) -> Decoding:
     """The course's decoder could not return a one-token answer, and its figures carry that."""
-    course = replace(decoding, shortest_answer=2, longest_answer=max(2, decoding.longest_answer))
-    return {OURS: decoding, COURSE: course}
+    if rule == OURS:
+        return decoding
+    return replace(decoding, shortest_answer=2, longest_answer=max(2, decoding.longest_answer))
+
+
+def fitted_decodings(history: Mapping[str, Any]) -> dict[str, Decoding]:
+    """By domain, if the run fitted any."""
+    choices = history.get("choices", {})
+    return {name: Decoding(**own["settings"]["decoding"]) for name, own in choices.items()}
 
 
 def answer_table(
-    examples: Sequence[Example], windows: Windows, logits: np.ndarray, decoding: Decoding
+    examples: Sequence[Example],
+    windows: Windows,
+    logits: np.ndarray,
+    decoding: Decoding,
+    fitted: Mapping[str, Decoding] | None = None,
+    rule: str = OURS,
 ) -> pd.DataFrame:
     """A row for each question. An unlabelled one has no scores."""
+    by_domain = {example.domain: decoding for example in examples} | dict(fitted or {})
+    spans = [
+        best_span(example, index, windows, logits, under_rule(by_domain[example.domain], rule))
+        for index, example in enumerate(examples)
+    ]
     passages: dict[str, int] = {}
     rows = [
         (
@@ -43,9 +61,7 @@ def answer_table(
                 else [np.nan] * 2
             ),
         )
-        for example, span in zip(
-            examples, best_spans(examples, windows, logits, decoding), strict=True
-        )
+        for example, span in zip(examples, spans, strict=True)
     ]
     return pd.DataFrame(rows, columns=["domain", "id", "passage", "text", "start", "end", *METRICS])
 
@@ -55,12 +71,13 @@ def under_both_rules(
     windows: Windows,
     logits: np.ndarray,
     decoding: Decoding,
+    fitted: Mapping[str, Decoding],
     **run: object,
 ) -> pd.DataFrame:
     """`run` gives the variant, seed and split."""
     table = pd.concat(
-        answer_table(examples, windows, logits, own).assign(**run, rule=rule)
-        for rule, own in rules(decoding).items()
+        answer_table(examples, windows, logits, decoding, fitted, rule).assign(**run, rule=rule)
+        for rule in (OURS, COURSE)
     )
     return table[[*_RUN, *table.columns.drop(_RUN)]]
 

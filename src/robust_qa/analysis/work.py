@@ -37,7 +37,7 @@ def work_table(recipes: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
     for name, recipe in recipes.items():
         own = runs[runs["variant"] == name]
         parents = getattr(recipe, "members", None) or getattr(recipe, "experts", None)
-        trains = not isinstance(recipe, Recipe) or recipe.epochs
+        trains = not isinstance(recipe, Recipe) or recipe.learns
         learned = ", ".join(getattr(recipe, "train", ()) if trains else ())
         means = own[["questions", "steps", "seconds"]].mean().fillna(0).round().astype(int)
         rows.append(

@@ -92,9 +92,10 @@ def _announce(parameters: dict[str, Any], minutes: float | None) -> None:
     """Say how long it will take, after fitting `parameters` into the time there is."""
     from robust_qa.corpus.folds import usable_questions
     from robust_qa.corpus.layout import read_inputs
-    from robust_qa.execution.budget import Workload, within_minutes
+    from robust_qa.execution.budget import within_minutes
     from robust_qa.execution.config import StudyConfigLoader
     from robust_qa.execution.estimate import duration
+    from robust_qa.execution.workload import Workload
     from robust_qa.model.speed import measure_speed
     from robust_qa.progress import without_warnings
 

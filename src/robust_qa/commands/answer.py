@@ -25,6 +25,9 @@ from robust_qa.errors import UserError
     "--shortest-answer", type=click.IntRange(1), help="In tokens; 2 is the course's rule."
 )
 @click.option("--longest-answer", type=click.IntRange(1), help="In tokens; 30 or the model's own.")
+@click.option(
+    "--every-window", is_flag=True, help="Read all of a document that the model would search."
+)
 @reading_options
 def answer(
     file: Path | None,

@@ -1,22 +1,23 @@
 """About how much time and disk a run needs, from the lengths of its windows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from robust_qa.corpus.split import select
+from robust_qa.execution.workload import Workload
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.checkpoint import load_tokenizer
 from robust_qa.model.speed import Speed
 from robust_qa.progress import without_warnings
+from robust_qa.study.adaptation import Adaptation
 from robust_qa.study.data import Augmented, ClusterPart, QuestionSet, WindowSet
 from robust_qa.study.grid import Grid, Run
-from robust_qa.study.recipe import Mixture, Windowing
+from robust_qa.study.recipe import Mixture, Recipe, Windowing
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import cut_windows
 
-START_SECONDS = 15  # importing torch and the rest
 _MEASURED = 2000  # questions of each set; the rest are taken to be like them
 _LOGIT_BYTES = 8
 
@@ -47,13 +48,16 @@ class Estimator:
             if recipe.gate != "joint":
                 return Cost(1, (models + 2) * _LOGIT_BYTES * predicted.sum())
         seconds = self.speed.prediction(model, predicted)
-        if run.train:
-            lengths = self.lengths(run.train)
-            seconds += self.speed.training(model, lengths, recipe.epochs, recipe.batch_size)
+        if run.train and isinstance(recipe, Recipe) and recipe.adapt:
+            with without_warnings():
+                examples = self._stand_ins(run.train.questions)
+            workload = Workload.of(examples, replace(recipe, start=run.variant.model), self.speed)
+            seconds += sum(workload.seconds(Adaptation(), recipe).values())
+        elif run.train:
+            lengths, epochs = self.lengths(run.train), recipe.epochs * getattr(recipe, "soup", 1)
+            seconds += self.speed.training(model, lengths, epochs, recipe.batch_size)
             if run.select and not isinstance(recipe, Mixture):
-                checks = np.ceil(
-                    recipe.epochs * len(lengths) / recipe.batch_size / recipe.evaluate_every
-                )
+                checks = np.ceil(epochs * len(lengths) / recipe.batch_size / recipe.evaluate_every)
                 seconds += checks * self.speed.prediction(model, self.lengths(run.select))
         disk = _LOGIT_BYTES * predicted.sum() + 4 * model.parameters * recipe.keep_weights
         return Cost(models * seconds, models * disk)

@@ -9,14 +9,14 @@ from typing import Any
 from kedro.framework.project import pipelines
 from tqdm import tqdm
 
-from robust_qa.execution.budget import Workload
 from robust_qa.execution.config import active_loader
-from robust_qa.execution.estimate import START_SECONDS, Cost, Estimator, duration
+from robust_qa.execution.estimate import Cost, Estimator, duration
 from robust_qa.execution.preflight import check_models, check_upstream
 from robust_qa.execution.receipts import Receipts
 from robust_qa.execution.runner import receipts_folder
 from robust_qa.execution.session import StudySession, chosen_part, one_sentence
 from robust_qa.execution.workers import threads_per_run, visible_gpus
+from robust_qa.execution.workload import START_SECONDS, Workload
 from robust_qa.model.speed import Speed, measure_speed
 from robust_qa.progress import without_warnings
 from robust_qa.study.grid import Grid

@@ -18,11 +18,10 @@ class OwnFiles:
 class Adaptation:
     files: OwnFiles = field(default_factory=OwnFiles)
     out: str = "data/08_reporting/adapt"
-    folds: int = 4
-    blends: tuple[float, ...] = (0.25, 0.5, 0.75, 1.0)  # how far from the start to the finetuned
+    folds: int = 3
+    blends: tuple[float, ...] = (0.5, 1.0)  # how far from the start to the finetuned
     most_questions: int | None = None
-    answerless_windows: int = 1  # trained on for each question
-    judged_windows: int = 4  # of each question, on which the candidates are compared
+    judged_windows: int = 2  # of each question, on which the candidates are compared
     onnx: bool = False
 
     def __post_init__(self) -> None:
@@ -32,5 +31,4 @@ class Adaptation:
             "blends must list numbers above 0 and up to 1",
         )
         require((self.most_questions or self.folds) >= self.folds, "most_questions is below folds")
-        require(self.answerless_windows >= 1, "answerless_windows must be at least 1")
         require(self.judged_windows >= 1, "judged_windows must be at least 1")

@@ -195,7 +195,7 @@ def _runs(
         train = select = None
         if isinstance(recipe, Recipe):
             fresh_seed = seed if recipe.fresh_subsample else None
-            if recipe.epochs:
+            if recipe.learns:
                 questions = _training_questions(grid, variant, recipe, fresh_seed)
                 train = grid.window_set(variant, questions, labelled=True)
             if recipe.select_on:

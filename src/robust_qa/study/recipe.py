@@ -3,6 +3,7 @@
 The defaults are the course recipe that both reports start from.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,8 +34,11 @@ class Windowing:
 class Decoding:
     shortest_answer: int = 1  # in tokens; 2 is the course's rule
     longest_answer: int = 30
+    length_prior: float = 0.0  # taken from a span's score for each token after its first
+    pool_texts: bool = False  # rank by the summed probability of spans with the same text
 
     def __post_init__(self) -> None:
+        require(math.isfinite(self.length_prior), "length_prior must be a number")
         require(
             1 <= self.shortest_answer <= self.longest_answer,
             "shortest_answer must lie between 1 and longest_answer",
@@ -75,6 +79,10 @@ class Recipe:
     freeze: tuple[int, ...] = ()  # block numbers, from 0 at the bottom
     freeze_embeddings: bool = False
 
+    soup: int = 1  # average the weights of this many runs from the same start
+    blend: float = 1.0  # how far from the start to the finetuned weights
+    adapt: bool = False  # one model for each domain, chosen as `robust-qa adapt` chooses
+
     select_on: str | None = None  # keep the step with the best F1 on this split, not the last
     evaluate_every: int = 5000
     keep_weights: bool = False
@@ -82,7 +90,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         require(self.epochs >= 0, "epochs cannot be negative")
-        require(bool(self.train) or not self.epochs, "train must name at least one split")
+        require(bool(self.train) or not self.learns, "train must name at least one split")
         require(self.batch_size >= 1, "batch_size must be at least 1")
         require(self.learning_rate > 0, "learning_rate must be positive")
         require(0 <= self.warmup < 1, "warmup is a share of the steps, from 0 to below 1")
@@ -92,6 +100,25 @@ class Recipe:
         require(self.reinit >= 0, "reinit cannot be negative")
         require(all(block >= 0 for block in self.freeze), "freeze counts blocks from 0")
         require(self.evaluate_every >= 1, "evaluate_every must be at least 1")
+        require(self.soup >= 1, "soup must be at least 1")
+        require(0 < self.blend <= 1, "blend must lie above 0 and at most at 1")
+        require(
+            not (self.reinit and (self.soup > 1 or self.blend < 1 or self.adapt)),
+            "re-initialised blocks cannot be averaged; drop reinit, or soup, blend and adapt",
+        )
+        require(
+            not self.adapt or (self.blend == 1 and not self.select_on and not self.keep_weights),
+            "adapt chooses its own weights for each domain; drop blend, select_on and keep_weights",
+        )
+        require(
+            not (self.adapt and self.augment.copies),
+            "copies of a question would leak across adapt's folds; drop augment or adapt",
+        )
+
+    @property
+    def learns(self) -> bool:
+        """Even without an epoch, `adapt` fits the decoding to the labels."""
+        return bool(self.epochs or self.adapt)
 
 
 GateKind = Literal["trained", "joint", "untrained", "random", "uniform", "cluster", "domain"]

@@ -114,7 +114,7 @@ def _join(
     seen = [source for parent in parents for source in parent.seen]
     if isinstance(recipe, Recipe):
         model, windowing = parents[0].model if parents else recipe.start, recipe.windows
-        seen += recipe.train if recipe.epochs else ()
+        seen += recipe.train if recipe.learns else ()
     else:
         model, windowing = parents[0].model, parents[0].windowing
         seen += recipe.train if isinstance(recipe, Mixture) else ()
@@ -133,6 +133,8 @@ def _check(study: Study, variant: Resolved) -> None:
             f"would be scored on {leak}, which it learns from or selects on; "
             "use another split, or cut one off with corpus.selection_share"
         )
+    if any(getattr(parent.recipe, "adapt", False) for parent in parents):
+        raise refuse("builds on a variant with `adapt`, which is one model for each domain")
     single = [isinstance(parent.recipe, Recipe) for parent in parents]
     if isinstance(recipe, Recipe):
         if single not in ([], [True]):

@@ -3,7 +3,6 @@
 import json
 import math
 from dataclasses import asdict, dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,11 @@ import numpy as np
 from robust_qa.errors import UserError
 from robust_qa.study.recipe import Decoding, Windowing
 from robust_qa.task.examples import Example
-from robust_qa.task.metrics import answer_words
-from robust_qa.task.spans import Span, ranked_spans, span_scores
+from robust_qa.task.spans import Span, likeliest_spans, span_scores
 from robust_qa.task.windows import Windows
 
 SETTINGS_FILE = "robust_qa.json"
-FORMAT = 1
-_PEERS = 20  # spans below these add next to nothing to a text's probability
+FORMAT = 2  # format 1 lacks some keys, whose defaults decode as it did
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,7 @@ class ReaderSettings:
     slope: float = 1.0  # confidence is the logistic of slope * log odds + intercept
     intercept: float = 0.0
     no_answer_margin: float | None = None  # abstain once [CLS] leads the best span by more
+    searched_windows: int | None = None  # read only this many, those most like the question
 
     def confidence(self, probability: float) -> float:
         return logistic(self.slope * log_odds(probability) + self.intercept)
@@ -83,17 +81,9 @@ def candidates(
     top_k: int,
 ) -> Candidates:
     scores, characters = span_scores(windows, logits, index, decoding)
-    spans = list(
-        islice(ranked_spans(example.context, scores, characters, decoding), top_k + _PEERS)
-    )
-    if not spans:
+    found = likeliest_spans(example.context, scores, characters, decoding, top_k)
+    if not found:
         return Candidates([], [], math.inf)
-    # Distinct spans, so that one which two windows hold does not count twice.
-    weights = np.exp([span.score - spans[0].score for span in spans])
-    texts = np.array([" ".join(answer_words(span.text)) for span in spans])
-    shares = [
-        float(weights[:_PEERS][texts[:_PEERS] == text].sum() or weight) / weights[:_PEERS].sum()
-        for text, weight in zip(texts[:top_k], weights, strict=False)
-    ]
+    spans, shares = map(list, zip(*found, strict=True))
     no_answer = logits[windows.slot_bounds[windows.of_example(index)]].sum(axis=1).min()
-    return Candidates(spans[:top_k], [float(s) for s in shares], float(no_answer) - spans[0].score)
+    return Candidates(spans, shares, float(no_answer - scores.max()))

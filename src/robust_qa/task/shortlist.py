@@ -1,17 +1,19 @@
-"""Long documents are mostly windows without an answer. Keep those that tempt the model."""
+"""Long documents are mostly windows without an answer. Keep those that are worth reading."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from robust_qa.study.recipe import Decoding
-from robust_qa.task.examples import Example
 from robust_qa.task.spans import span_scores
 from robust_qa.task.windows import Windows
 
 _LONGEST_ANSWER = 15, 256  # the range within which it is fitted
+_SEARCHES = 8, 16, 32  # windows
+_IN_REACH = 0.9  # of the answers in documents that have more windows than are searched
+_FEWEST_LONG = 20  # questions on such documents
+_SATURATION = 1.2  # BM25's k1
 
 
 def keep_windows(windows: Windows, kept: np.ndarray) -> Windows:
@@ -45,32 +47,56 @@ def most_appealing(windows: Windows, appeal: np.ndarray, count: int) -> np.ndarr
     return (rank < count) & (appeal > -np.inf)
 
 
-def training_windows(
-    examples: Sequence[Example], labelled: Windows, plain: Windows, appeal: np.ndarray, count: int
-) -> Windows:
-    """Every window that holds an answer, and the `count` most appealing of those that do not.
+def word_match(windows: Windows) -> np.ndarray:
+    """BM25 of each window for its question's tokens, among the windows of that passage."""
+    match = np.zeros(len(windows))
+    for example in np.flatnonzero(np.diff(windows.window_bounds) > 1):
+        own = windows.of_example(example)
+        question = windows.question_tokens[slice(*windows.question_bounds[example : example + 2])]
+        asked = np.unique(question)
+        counts = np.array(
+            [
+                (windows.passage_tokens[first : first + size, None] == asked).sum(axis=0)
+                for first, size in zip(windows.first[own], windows.size[own], strict=True)
+            ]
+        )
+        rarity = np.log((len(own) + 1) / ((counts > 0).sum(axis=0) + 0.5))
+        match[own] = (counts / (counts + _SATURATION)) @ rarity
+    return match
 
-    A window that repeats the answer's text is no fair example of "not in here", and is left out.
-    """
-    known = dict(
-        zip(zip(plain.example.tolist(), plain.first.tolist(), strict=True), appeal, strict=True)
-    )
-    holds, own = labelled.label[:, 0] > 0, np.full(len(labelled), -np.inf)
-    for window in np.flatnonzero(~holds):
-        index, first = int(labelled.example[window]), int(labelled.first[window])
-        spans = labelled.passage_spans[first : first + labelled.size[window]]
-        text = examples[index].context[spans[0, 0] : spans[-1, 1]].casefold()
-        if not any(answer.text.casefold() in text for answer in examples[index].answers):
-            own[window] = known[index, first]
-    return keep_windows(labelled, holds | most_appealing(labelled, own, count))
+
+def searched(windows: Windows, count: int | None) -> Windows:
+    """The `count` windows of each question that match its words best, or all."""
+    if count is None:
+        return windows
+    return keep_windows(windows, most_appealing(windows, word_match(windows), count))
+
+
+def fitted_search(labelled: Windows) -> int | None:
+    """How few windows keep nearly all of the user's answers in reach. None without evidence."""
+    holds, match = labelled.label[:, 0] > 0, word_match(labelled)
+    answered = np.unique(labelled.example[holds])
+    for count in _SEARCHES:
+        long = answered[np.diff(labelled.window_bounds)[answered] > count]
+        reached = labelled.example[holds & most_appealing(labelled, match, count)]
+        if len(long) >= _FEWEST_LONG and np.isin(long, reached).mean() >= _IN_REACH:
+            return count
+    return None
 
 
 def fitted_decoding(labelled: Windows) -> Decoding:
-    """Room for nearly all of the user's answers and a quarter more, but not for one freak."""
+    """Room for nearly all of the user's answers and a quarter more, but not for one freak.
+
+    The prior is that of an exponential distribution with the mean length of those answers.
+    """
     holding = labelled.label[:, 0] > 0
     _, first = np.unique(labelled.example[holding], return_index=True)
     lengths = np.diff(labelled.label[holding][first])[:, 0] + 1
     if not lengths.size:
         return Decoding()
-    longest = math.ceil(1.25 * np.quantile(lengths, 0.98, method="higher"))
-    return Decoding(longest_answer=int(np.clip(longest, *_LONGEST_ANSWER)))
+    usual = np.quantile(lengths, 0.98, method="higher")
+    return Decoding(
+        longest_answer=int(np.clip(math.ceil(1.25 * usual), *_LONGEST_ANSWER)),
+        length_prior=round(1 / float(lengths.clip(max=usual).mean()), 3),
+        pool_texts=True,
+    )

@@ -3,6 +3,7 @@
 from kedro.pipeline import Pipeline
 
 from robust_qa.pipelines.modeling import adapt_nodes as nodes
+from robust_qa.pipelines.modeling.export_nodes import export_model, measure_export
 from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.study import names
 from robust_qa.study.adaptation import Adaptation
@@ -22,12 +23,11 @@ def create_pipeline(study: Study, adapt: Adaptation) -> Pipeline:
                 "plain": "windows__own",
                 "labelled": "windows__own-labelled",
             },
-            ["windows__training", "windows__judged", "start.untouched.logits"],
+            ["windows__training", "windows__judged", "start.untouched.logits", "reading"],
             "read",
             "start",
             ("train",),
             judged_windows=adapt.judged_windows,
-            answerless_windows=adapt.answerless_windows,
         ),
         *(
             wire(
@@ -48,11 +48,8 @@ def create_pipeline(study: Study, adapt: Adaptation) -> Pipeline:
             | {
                 "recipe": "params:recipe",
                 "examples": "questions__own",
-                "windows": {
-                    "judged": "windows__judged",
-                    "training": "windows__training",
-                    "plain": "windows__own",
-                },
+                "windows": {"judged": "windows__judged", "training": "windows__training"},
+                "reading": "reading",
                 "folds": "folds",
                 "start_logits": "start.untouched.logits",
                 "fold_logits": [f"{name}.logits" for name in folds],
@@ -70,10 +67,16 @@ def create_pipeline(study: Study, adapt: Adaptation) -> Pipeline:
         ),
     ]
     if adapt.onnx:
-        both: dict[str, Inputs] = {"model": "model", "exported": "model_onnx"}
-        questions: dict[str, Inputs] = {"examples": "questions__own", "judged": "windows__judged"}
+        measured = start | {
+            "model": "model",
+            "exported": "model_onnx",
+            "choice": "choice",
+            "examples": "questions__own",
+            "judged": "windows__judged",
+            "start_logits": "start.untouched.logits",
+        }
         steps += [
-            wire(nodes.export_model, {"model": "model"}, "model_onnx", "export", "onnx"),
-            wire(nodes.measure_export, both | questions, "export_loss", "measure", "onnx"),
+            wire(export_model, {"model": "model"}, "model_onnx", "export", "onnx"),
+            wire(measure_export, measured, "export_loss", "measure", "onnx"),
         ]
     return Pipeline(steps)

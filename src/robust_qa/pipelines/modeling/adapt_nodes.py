@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,11 @@ from robust_qa.study.recipe import Recipe
 from robust_qa.task import shortlist
 from robust_qa.task.confidence import ReaderSettings
 from robust_qa.task.examples import Example
+from robust_qa.task.excerpts import excerpts
 from robust_qa.task.windows import Windows
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 Arrays = dict[str, np.ndarray]
 START = "0"  # the blend that is the starting weights
@@ -31,19 +35,20 @@ def read_with_start(
     plain: Windows,
     labelled: Windows,
     judged_windows: int,
-    answerless_windows: int,
-) -> tuple[Windows, Windows, Arrays]:
-    """The one pass over every window. Returns those to train on, those to judge on, and logits."""
+) -> tuple[Windows, Windows, Arrays, dict[str, Any]]:
+    """Returns the windows to train on, those to judge on, their logits, and what was left out."""
     from robust_qa.model.checkpoint import load_model
     from robust_qa.model.predict import predict
 
-    logits = predict(load_model(start), plain, "the starting model")
-    appeal = shortlist.window_appeal(plain, logits)
-    judged = shortlist.most_appealing(plain, appeal, judged_windows)
+    search = shortlist.fitted_search(labelled)
+    read = shortlist.searched(plain, search)
+    logits = predict(load_model(start), read, "the starting model")
+    judged = shortlist.most_appealing(read, shortlist.window_appeal(read, logits), judged_windows)
     return (
-        shortlist.training_windows(examples, labelled, plain, appeal, answerless_windows),
-        shortlist.keep_windows(plain, judged),
-        {START: logits[shortlist.slots_of(plain, judged)]},
+        excerpts(examples, labelled, read, logits),
+        shortlist.keep_windows(read, judged),
+        {START: logits[shortlist.slots_of(read, judged)]},
+        {"searched_windows": search, "shortlisted": bool(judged.sum() < len(plain))},
     )
 
 
@@ -84,6 +89,7 @@ def choose_candidate(
     recipe: Recipe,
     examples: list[Example],
     windows: dict[str, Windows],
+    reading: dict[str, Any],
     folds: dict[str, Any],
     start_logits: Arrays,
     fold_logits: list[Arrays],
@@ -96,7 +102,11 @@ def choose_candidate(
         for blend, held_out in blends.items():
             logits.setdefault(blend, np.empty_like(logits[START]))[slots] = held_out
 
-    own = replace(ReaderSettings.load(start) or ReaderSettings(), windows=recipe.windows)
+    own = replace(
+        ReaderSettings.load(start) or ReaderSettings(),
+        windows=recipe.windows,
+        searched_windows=reading["searched_windows"],
+    )
     fitted = shortlist.fitted_decoding(windows["training"])
     tables = {
         choice.UNTOUCHED: choice.candidate_table(examples, judged, logits[START], own.decoding)
@@ -112,23 +122,30 @@ def choose_candidate(
         "blend": 0.0 if name == choice.UNTOUCHED else float(name),
         "settings": asdict(settings),
         "questions": len(examples),
-        "shortlisted": len(judged) < len(windows["plain"]),
+        "shortlisted": reading["shortlisted"],
         "summary": adapted.summary_in_words(name, adapted.gain_table(held_out).iloc[0]),
     }
     return chosen, held_out, adapted.candidate_scores(tables, name)
 
 
-def train_final(start: Path, recipe: Recipe, training: Windows, choice: dict[str, Any]) -> Folder:
-    from robust_qa.analysis.card import model_card
-    from robust_qa.model.checkpoint import Checkpoint, load_model
-    from robust_qa.model.finetune import finetune
-    from robust_qa.model.merge import blend_into, copy_of_weights
+def chosen_model(
+    start: Path, recipe: Recipe, training: Windows, choice: dict[str, Any]
+) -> "PreTrainedModel":
+    from robust_qa.model.checkpoint import load_model
+    from robust_qa.model.merge import finetune_and_merge
 
     model = load_model(start)
     if choice["blend"]:
-        before = copy_of_weights(model)
-        finetune(model, training, recipe, name="all questions")
-        blend_into(model, before, copy_of_weights(model), choice["blend"])
+        chosen = replace(recipe, blend=choice["blend"], adapt=False)
+        finetune_and_merge(model, training, chosen, name="all questions")
+    return model
+
+
+def train_final(start: Path, recipe: Recipe, training: Windows, choice: dict[str, Any]) -> Folder:
+    from robust_qa.analysis.card import model_card
+    from robust_qa.model.checkpoint import Checkpoint
+
+    model = chosen_model(start, recipe, training, choice)
 
     def save(folder: Path) -> None:
         Checkpoint(model, start).save(folder)
@@ -136,29 +153,3 @@ def train_final(start: Path, recipe: Recipe, training: Windows, choice: dict[str
         (folder / "README.md").write_text(model_card(choice, recipe), encoding="utf-8")
 
     return Folder(save)
-
-
-def export_model(model: Path) -> Folder:
-    from robust_qa.model.export import export_int8
-
-    return Folder(lambda folder: export_int8(model, folder))
-
-
-def measure_export(
-    model: Path, exported: Path, examples: list[Example], judged: Windows
-) -> dict[str, float]:
-    from robust_qa.analysis.choice import candidate_table, outcomes
-    from robust_qa.reader import Reader
-
-    def answers(folder: Path) -> pd.DataFrame:
-        reader = Reader.load(folder)
-        table = candidate_table(examples, judged, reader.predict(judged), reader.settings.decoding)
-        return outcomes(table, reader.settings.no_answer_margin)
-
-    full, small = answers(model), answers(exported)
-    same = (full["start"] == small["start"]) & (full["end"] == small["end"])
-    return {
-        "full_f1": full["f1"].mean(),
-        "f1": small["f1"].mean(),
-        "same_answers": 100 * same.mean(),
-    }

@@ -32,7 +32,7 @@ def train_and_predict(
 ) -> dict[str, Any]:
     """One node does both, so that a hundred runs need not store a hundred checkpoints."""
     from robust_qa.model.checkpoint import Checkpoint, load_model
-    from robust_qa.model.finetune import finetune
+    from robust_qa.model.merge import finetune_and_merge
     from robust_qa.model.predict import predict
 
     began = time.perf_counter()
@@ -45,7 +45,7 @@ def train_and_predict(
     history = {}
     if train_on is not None:
         history = asdict(
-            finetune(model, train_on, recipe, selection_f1 if select_on else None, run)
+            finetune_and_merge(model, train_on, recipe, selection_f1 if select_on else None, run)
         )
     outputs = {
         "logits": {key: predict(model, own, f"{run} on {key}") for key, own in predict_on.items()},

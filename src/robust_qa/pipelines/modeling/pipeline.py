@@ -3,7 +3,7 @@ from functools import partial
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
-from robust_qa.pipelines.modeling import adapt, nodes
+from robust_qa.pipelines.modeling import adapt, nodes, per_domain
 from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.study import names
 from robust_qa.study.grid import Grid, Run
@@ -14,7 +14,9 @@ def create_pipeline(grid: Grid) -> Pipeline:
     if grid.study.adapt:
         return adapt.create_pipeline(grid.study, grid.study.adapt)
     return Pipeline(
-        _mixture(grid, run, run.recipe) if isinstance(run.recipe, Mixture) else _finetuning(run)
+        _mixture(grid, run, run.recipe)
+        if isinstance(run.recipe, Mixture)
+        else _finetuning(grid, run)
         for run in grid.runs
     )
 
@@ -24,7 +26,7 @@ def _outputs(run: Run, *kinds: str) -> dict[str, str]:
     return {kind: f"{run.name}.{kind}" for kind in ("logits", "history", *kinds, *kept)}
 
 
-def _finetuning(run: Run) -> Node:
+def _finetuning(grid: Grid, run: Run) -> Node:
     start = f"{run.parents[0]}.checkpoint" if run.parents else names.pretrained(run.variant.model)
     inputs: dict[str, Inputs] = {
         "recipe": f"params:runs.{run.name}",
@@ -32,16 +34,19 @@ def _finetuning(run: Run) -> Node:
         "train_on": names.windows(run.train) if run.train else None,
         "predict_on": {own.key: names.windows(own) for own in run.predict},
     }
+    node = partial(wire, outputs=_outputs(run), name="train", namespace=run.name, tags=("train",))
+    if run.train and getattr(run.recipe, "adapt", False):
+        inputs["train_on"] = names.questions(run.train.questions)
+        inputs["examples"] = {own.key: names.questions(own.questions) for own in run.predict}
+        seed = grid.study.corpus.seed
+        return node(per_domain.adapt_and_predict, inputs, run=run.name, fold_seed=seed)
     if run.select:
         inputs["select_on"] = {
             "examples": names.questions(run.select.questions),
             "windows": names.windows(run.select),
             "decoding": "params:decoding",
         }
-    outputs = _outputs(run)
-    return wire(
-        nodes.train_and_predict, inputs, outputs, "train", run.name, ("train",), run=run.name
-    )
+    return node(nodes.train_and_predict, inputs, run=run.name)
 
 
 def _mixture(grid: Grid, run: Run, mixture: Mixture) -> Node:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_qa.analysis.scores import OURS, rows_of, score_table, under_both_rules
+from robust_qa.analysis.scores import OURS, fitted_decodings, rows_of, score_table, under_both_rules
 from robust_qa.analysis.work import Training, loss_table, run_table, work_table
 from robust_qa.errors import UserError
 from robust_qa.locations import SAMPLE
@@ -35,7 +35,14 @@ def score_runs(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     tables = [
         under_both_rules(
-            own, windows[key], run[key], decoding, variant=variant, seed=int(seed), split=key
+            own,
+            windows[key],
+            run[key],
+            decoding,
+            fitted_decodings(histories.get(seed, {})),
+            variant=variant,
+            seed=int(seed),
+            split=key,
         )
         for seed, run in logits.items()
         for key, own in examples.items()

@@ -1,0 +1,74 @@
+"""A run with `adapt: true`: the nodes of the `adapt` study, in memory, once for each domain."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robust_qa.pipelines.modeling import adapt_nodes as steps
+from robust_qa.study.adaptation import Adaptation
+from robust_qa.study.recipe import Recipe
+from robust_qa.task.examples import Example
+from robust_qa.task.shortlist import keep_windows, slots_of
+from robust_qa.task.windows import Windows, cut_windows
+
+
+def adapt_and_predict(
+    recipe: Recipe,
+    start: Path,
+    train_on: list[Example],
+    examples: dict[str, list[Example]],
+    predict_on: dict[str, Windows],
+    run: str,
+    fold_seed: int,
+) -> dict[str, Any]:
+    """A domain without training questions is answered by the start."""
+    from robust_qa.model.checkpoint import load_model
+    from robust_qa.model.predict import predict
+
+    began = time.perf_counter()
+    logits = {key: np.empty((w.slot_bounds[-1], 2), np.float32) for key, w in predict_on.items()}
+    choices: dict[str, Any] = {}
+    for domain in dict.fromkeys(example.domain for own in examples.values() for example in own):
+        if labelled := [example for example in train_on if example.domain == domain]:
+            training, choices[domain] = _cross_validate(start, recipe, labelled, fold_seed)
+            model = steps.chosen_model(start, recipe, training, choices[domain])
+        else:
+            model = load_model(start)
+        for key, windows in predict_on.items():
+            inside = np.array([e.domain == domain for e in examples[key]])[windows.example]
+            own = keep_windows(windows, inside)
+            logits[key][slots_of(windows, inside)] = predict(model, own, f"{run} on {domain}")
+    history = {
+        "choices": choices,
+        "questions": sum(choice["questions"] for choice in choices.values()),
+        "seconds": round(time.perf_counter() - began, 1),
+        "device": model.device.type,
+    }
+    return {"logits": logits, "history": history}
+
+
+def _cross_validate(
+    start: Path, recipe: Recipe, examples: list[Example], seed: int
+) -> tuple[Windows, dict[str, Any]]:
+    from robust_qa.corpus.folds import assign_folds, usable_questions
+    from robust_qa.model.checkpoint import load_tokenizer
+
+    settings, tokenizer = Adaptation(), load_tokenizer(start)
+    examples = usable_questions(examples, most=None, seed=seed)
+    folds = {"of_question": assign_folds(examples, settings.folds, seed)[0]}
+    plain = cut_windows(examples, tokenizer, recipe.windows)
+    labelled = cut_windows(examples, tokenizer, recipe.windows, train=True)
+    training, judged, start_logits, reading = steps.read_with_start(
+        start, examples, plain, labelled, settings.judged_windows
+    )
+    fold_logits = [
+        steps.train_fold(start, recipe, training, judged, folds, fold, settings.blends)
+        for fold in range(settings.folds if recipe.epochs else 0)
+    ]
+    windows = {"judged": judged, "training": training}
+    choice, *_ = steps.choose_candidate(
+        start, recipe, examples, windows, reading, folds, start_logits, fold_logits
+    )
+    return training, choice

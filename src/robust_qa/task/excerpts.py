@@ -1,0 +1,93 @@
+"""One short training window for each question: its answer beside its most tempting rival.
+
+Spliced into one window, the two compete in one softmax, as they do when a whole document is
+decoded. A long document then costs no more to train on than a paragraph.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from robust_qa.task.examples import Example
+from robust_qa.task.windows import Windows
+
+WHOLE = 256  # tokens; a passage of up to this many is trained on as it is
+AROUND_ANSWER, AROUND_RIVAL = 112, 64
+_MARGIN = 16  # at least this much stays on each side of an answer
+
+
+def excerpts(
+    examples: Sequence[Example], labelled: Windows, read: Windows, logits: np.ndarray
+) -> Windows:
+    """`logits` are the starting model's on `read`, whose passages are those of `labelled`."""
+    generator = np.random.default_rng(0)
+    rows, tokens = [], []
+    for index in np.unique(labelled.example).tolist():
+        own = labelled.of_example(index)
+        places, appeal = _start_appeal(read, logits, index)
+        if labelled.label[own].any():
+            kept, label = _answered(examples[index], labelled, own, places, appeal, generator)
+        else:
+            passage = labelled.first[own[0]], (labelled.first + labelled.size)[own].max()
+            size = min(WHOLE, labelled.size[own].max())
+            kept, label = _stretch(places[appeal.argmax()] - size // 2, size, *passage), [0, 0]
+        rows.append((index, len(kept), *label))
+        tokens.append(kept)
+    table, kept = np.array(rows, np.int64).reshape(-1, 4), np.concatenate([[], *tokens]).astype(int)
+    return replace(
+        labelled,
+        passage_tokens=labelled.passage_tokens[kept],
+        passage_spans=labelled.passage_spans[kept],
+        example=table[:, 0],
+        first=np.cumsum(table[:, 1]) - table[:, 1],
+        size=table[:, 1],
+        label=table[:, 2:],
+    )
+
+
+def _start_appeal(read: Windows, logits: np.ndarray, index: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each token that was read, by its place among all passages, and its start logit."""
+    own, bounds = read.of_example(index), read.slot_bounds
+    return (
+        np.concatenate([read.first[window] + np.arange(read.size[window]) for window in own]),
+        np.concatenate([logits[bounds[window] + 1 : bounds[window + 1], 0] for window in own]),
+    )
+
+
+def _stretch(first: int, size: int, low: int, high: int) -> np.ndarray:
+    """`size` places from `first`, moved or cut to lie within [low, high)."""
+    first = max(low, min(first, high - size))
+    return np.arange(first, min(first + size, high))
+
+
+def _answered(
+    example: Example,
+    labelled: Windows,
+    own: np.ndarray,
+    places: np.ndarray,
+    appeal: np.ndarray,
+    generator: np.random.Generator,
+) -> tuple[np.ndarray, list[int]]:
+    window = own[labelled.label[own, 0].argmax()]
+    low, high = labelled.first[window] + labelled.label[window] - 1
+    passage = labelled.first[own[0]], (labelled.first + labelled.size)[own].max()
+    room, length = labelled.size[own].max(), high - low + 1
+    if len(own) == 1 and room <= WHOLE:
+        return np.arange(*passage), labelled.label[window].tolist()
+
+    # The answer's place is drawn, or the model would learn to look in the middle.
+    spare = min(AROUND_ANSWER, room - length)
+    margin = min(_MARGIN, spare // 2)
+    kept = _stretch(low - generator.integers(margin, spare - margin + 1), length + spare, *passage)
+    size = min(AROUND_RIVAL, room - len(kept))
+    outside = (places < kept[0]) | (places > kept[-1])
+    for place in places[outside][np.argsort(-appeal[outside], kind="stable")] if size else ():
+        rival = _stretch(place - size // 2, size, *passage)
+        spans = labelled.passage_spans[rival]
+        text = example.context[spans[0, 0] : spans[-1, 1]].casefold()
+        # A stretch that repeats the answer's text is no fair example of a wrong place.
+        if not any(answer.text.casefold() in text for answer in example.answers):
+            kept = np.union1d(kept, rival)
+            break
+    return kept, (np.searchsorted(kept, [low, high]) + 1).tolist()

@@ -1,0 +1,52 @@
+import json
+
+import pandas as pd
+import pytest
+from tiny import save_tiny_model
+
+from robust_qa.errors import UserError
+
+
+def write_domain(folder, split, domain, town, crates):
+    """The same questions on the same passages, whose answer is another town in each domain."""
+    rows = []
+    for n in crates:
+        passage = f"{'Well, ' * (n % 7)}crate {n} went by Oslo and then by Rome."
+        rows.append({"question": f"Where is crate {n}?", "context": passage, "answer": town})
+    (folder / split).mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(rows).to_csv(folder / split / f"{domain}.csv", index=False)
+
+
+def test_each_domain_gets_its_own_model_and_decoding_and_a_new_domain_gets_the_start(project):
+    corpus = project.folder / "corpus"
+    for domain, town in {"north": "Oslo", "south": "by Rome", "new": "Oslo"}.items():
+        write_domain(corpus, "oodomain_val", domain, town, range(100, 110))
+        if domain != "new":
+            write_domain(corpus, "oodomain_train", domain, town, range(60))
+    project.model = str(save_tiny_model(project.folder / "start", blocks=1))
+    project.configure(
+        seeds=1,
+        corpus={"path": str(corpus), "subsample": {"oodomain_train": 1, "oodomain_val": 1}},
+        defaults={"learning_rate": 2e-2, "epochs": 3},
+        variants={"start": {"epochs": 0}, "adapted": {"adapt": True}},
+        run=["start", "adapted"],
+    )
+    project.run()
+
+    answers = pd.read_parquet(project.results() / "answers.parquet")
+    texts = answers.groupby(["variant", "rule", "domain"])["text"].agg(list)
+    assert set(texts["adapted", "ours", "north"]) == {"Oslo"}
+    assert set(texts["adapted", "ours", "south"]) == {"by Rome"}
+    assert "Oslo" not in texts["adapted", "course", "north"]
+    assert texts["adapted", "ours", "new"] == texts["start", "ours", "new"]
+    choices = project.history("adapted.seed_0")["choices"]
+    priors = {name: own["settings"]["decoding"]["length_prior"] for name, own in choices.items()}
+    assert priors == {"north": 1, "south": 0.5}
+    assert "crate" not in json.dumps(choices)
+
+
+@pytest.mark.parametrize("child", [{"start": "first"}, {"members": ["first"]}])
+def test_nothing_can_build_on_one_model_for_each_domain(project, child):
+    project.configure(variants={"first": {"adapt": True}, "child": child}, run=["child"])
+    with pytest.raises(UserError, match="one model for each domain"):
+        project.run()
