@@ -23,7 +23,35 @@ variants:
   augmented: {augment: {copies: 1, share: 0.2}}
   ensemble: {members: [plain, augmented]}
 
+  # One idea at a time.
+  short: &short {epochs: 2, learning_rate: 5.0e-5, freeze_embeddings: true}
+  halfway: {<<: *short, blend: 0.5}
+  soup: {<<: *short, soup: 3}
+  decoded: {adapt: true, epochs: 0, seeds: 1}
+  adapted: {<<: *short, adapt: true}
+
+  # The finished systems.
+  course: {<<: *short, adapt: true, seeds: 1}
+  tinyroberta: {start: deepset/tinyroberta-squad2, epochs: 0, seeds: 1}
+  open: {<<: *short, start: deepset/tinyroberta-squad2, adapt: true, seeds: 1}
+
 comparisons:
+  record:
+    title: One small model for each domain
+    variants: [untouched, course, tinyroberta, open]
+    contrasts:
+      the course track: [course, untouched]
+      the open track: [open, tinyroberta]
+  ideas:
+    title: What each idea is worth
+    variants: [untouched, decoded, plain, short, halfway, soup, adapted]
+    contrasts:
+      fitted decoding: [decoded, untouched]
+      finetuning: [plain, untouched]
+      a shorter recipe: [short, plain]
+      interpolation: [halfway, short]
+      a soup of three: [soup, short]
+      choosing by folds: [adapted, short]
   adaptation:
     title: What a hundred questions buy
     variants: [untouched, plain, augmented, ensemble]
@@ -32,4 +60,5 @@ comparisons:
       augmentation: [augmented, plain]
       ensembling: [ensemble, plain]
 
-run: [adaptation]
+# The test set stays closed unless `evaluate` names it. docs/results.md has the commands.
+run: [record, adaptation]

@@ -27,6 +27,13 @@ def test_the_start_is_kept_unless_something_beats_it():
     assert (taken, settings.decoding.longest_answer) == ("0.5", 15)
 
 
+def test_a_gain_within_the_noise_buys_fitted_decoding_but_not_new_weights():
+    number = np.arange(COUNT)
+    start, shuffled = table(number < 60), table((number >= 20) & (number < 81))
+    assert choose({UNTOUCHED: start, "1": shuffled}, QUESTIONS, *SETTINGS)[0] == UNTOUCHED
+    assert choose({UNTOUCHED: start, "0": shuffled}, QUESTIONS, *SETTINGS)[0] == "0"
+
+
 def test_a_gain_in_one_domain_does_not_buy_clear_harm_in_another():
     questions, number = QUESTIONS.assign(domain=np.arange(COUNT) // 60), np.arange(COUNT)
     tables = {UNTOUCHED: table(number >= 60), "1": table((number < 60) | (number >= 80))}

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from robust_qa.study.adaptation import START
 from robust_qa.study.recipe import Decoding
 from robust_qa.task.confidence import ReaderSettings, candidates, log_odds
 from robust_qa.task.examples import Example
@@ -16,8 +17,9 @@ from robust_qa.task.spans import NO_SPAN
 from robust_qa.task.windows import Windows
 
 UNTOUCHED = "untouched"  # the starting model with its own decoding; other candidates are blends
-# A candidate is worth its gain less this many standard errors. The error grows with the distance
-# from the start, so noise alone keeps the start or stays near it.
+# New weights are worth their gain less this many standard errors. The error grows with the distance
+# from the start, so noise alone keeps the start or stays near it. Fitted decoding needs only
+# a gain, since no score had a part in fitting it.
 _CAUTION = 0.5
 _CLEAR_HARM = 2.0  # standard errors
 
@@ -83,7 +85,7 @@ def fit_calibration(answered: pd.DataFrame) -> tuple[float, float]:
     return float(slope), float(intercept)
 
 
-def _worth(gains: pd.Series, questions: pd.DataFrame) -> float:
+def _worth(name: str, gains: pd.Series, questions: pd.DataFrame) -> float:
     """Every domain counts the same, and none may clearly lose."""
     means, variances = [], []
     for _, own in questions.assign(gain=gains).groupby("domain"):
@@ -95,7 +97,8 @@ def _worth(gains: pd.Series, questions: pd.DataFrame) -> float:
         )
     if len(means) > 1 and (np.array(means) + _CLEAR_HARM * np.sqrt(variances) < 0).any():
         return -np.inf
-    return float(np.mean(means) - _CAUTION * np.sqrt(sum(variances)) / len(means))
+    caution = 0 if name == START else _CAUTION
+    return float(np.mean(means) - caution * np.sqrt(sum(variances)) / len(means))
 
 
 def choose(
@@ -109,7 +112,7 @@ def choose(
     margins = {name: fit_margin(table.loc[rows]) for name, table in tables.items()}
     answered = {name: outcomes(table.loc[rows], margins[name]) for name, table in tables.items()}
     gains = {name: found["f1"] - answered[UNTOUCHED]["f1"] for name, found in answered.items()}
-    best = max([UNTOUCHED, *tables], key=lambda name: _worth(gains[name], questions))
+    best = max([UNTOUCHED, *tables], key=lambda name: _worth(name, gains[name], questions))
     slope, intercept = fit_calibration(answered[best])
     decoding = own.decoding if best == UNTOUCHED else fitted
     return best, replace(

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from robust_qa.study.recipe import require
 
+START = "0"  # the name of the blend that is the starting weights
+
 
 @dataclass(frozen=True)
 class OwnFiles:

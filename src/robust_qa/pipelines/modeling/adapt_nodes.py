@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from robust_qa.study.adaptation import START
 from robust_qa.study.recipe import Recipe
 from robust_qa.task import shortlist
 from robust_qa.task.confidence import ReaderSettings
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
 Arrays = dict[str, np.ndarray]
-START = "0"  # the blend that is the starting weights
 
 
 @dataclass(frozen=True)

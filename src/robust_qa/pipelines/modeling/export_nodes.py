@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_qa.pipelines.modeling.adapt_nodes import START, Arrays, Folder
+from robust_qa.pipelines.modeling.adapt_nodes import Arrays, Folder
+from robust_qa.study.adaptation import START
 from robust_qa.task.confidence import ReaderSettings
 from robust_qa.task.examples import Example
 from robust_qa.task.shortlist import keep_windows
