@@ -50,7 +50,7 @@ def most_appealing(windows: Windows, appeal: np.ndarray, count: int) -> np.ndarr
 def word_match(windows: Windows) -> np.ndarray:
     """BM25 of each window for its question's tokens, among the windows of that passage."""
     match = np.zeros(len(windows))
-    for example in np.flatnonzero(np.diff(windows.window_bounds) > 1):
+    for example in np.flatnonzero(np.diff(windows.window_bounds) > 1).tolist():
         own = windows.of_example(example)
         question = windows.question_tokens[slice(*windows.question_bounds[example : example + 2])]
         asked = np.unique(question)
