@@ -28,7 +28,7 @@ variants:
   halfway: {<<: *short, blend: 0.5}
   soup: {<<: *short, soup: 3}
   decoded: {adapt: true, epochs: 0, seeds: 1}
-  adapted: {<<: *short, adapt: true}
+  adapted: {<<: *short, adapt: true, seeds: 1}
 
   # The finished systems.
   course: {<<: *short, adapt: true, seeds: 1}

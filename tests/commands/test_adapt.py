@@ -105,6 +105,11 @@ def test_a_failed_save_leaves_the_old_model_whole(tmp_path):
     assert [(p.name, p.read_text()) for p in tmp_path.glob("*/*")] == [("weights", "old")]
 
 
+def test_only_small_data_gets_more_folds_and_blends():
+    small, large = (Adaptation().for_size(tokens) for tokens in (15_000, 15_001))
+    assert (small.folds, small.blends, large) == (6, (0.5, 0.75, 1.0), Adaptation())
+
+
 def test_a_time_budget_gives_up_folds_and_epochs_before_questions():
     model = Architecture(blocks=6, width=768, inner_width=3072, vocabulary=30522, longest_input=512)
     workload = Workload(model, windows_of(FEW * 500, train=False), Speed("cpu", 1e11, 1e9))

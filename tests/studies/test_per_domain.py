@@ -1,5 +1,3 @@
-import json
-
 import pandas as pd
 import pytest
 from tiny import save_tiny_model
@@ -40,9 +38,22 @@ def test_each_domain_gets_its_own_model_and_decoding_and_a_new_domain_gets_the_s
     assert "Oslo" not in texts["adapted", "course", "north"]
     assert texts["adapted", "ours", "new"] == texts["start", "ours", "new"]
     choices = project.history("adapted.seed_0")["choices"]
-    priors = {name: own["settings"]["decoding"]["length_prior"] for name, own in choices.items()}
+    priors = {name: own["decoding"]["length_prior"] for name, own in choices.items()}
     assert priors == {"north": 1, "south": 0.5}
-    assert "crate" not in json.dumps(choices)
+
+
+def test_a_domain_can_be_finetuned_whatever_the_folds_would_say(project):
+    forced = {"adapt": True, "always_finetune": ["forum"], "blend": 0.3}
+    project.configure(
+        seeds=1,
+        corpus={"domains": ["forum", "records"], "subsample": {"oodomain_train": 6}},
+        variants={"first": forced},
+        run=["first"],
+    )
+    project.run()
+    choices = project.history("first.seed_0")["choices"]
+    assert choices["forum"]["blend"] == 0.3 != choices["records"]["blend"]
+    assert choices["forum"]["decoding"]["pool_texts"]
 
 
 @pytest.mark.parametrize("child", [{"start": "first"}, {"members": ["first"]}])

@@ -29,7 +29,7 @@ def under_rule(decoding: Decoding, rule: str) -> Decoding:
 def fitted_decodings(history: Mapping[str, Any]) -> dict[str, Decoding]:
     """By domain, if the run fitted any."""
     choices = history.get("choices", {})
-    return {name: Decoding(**own["settings"]["decoding"]) for name, own in choices.items()}
+    return {name: Decoding(**own["decoding"]) for name, own in choices.items()}
 
 
 def answer_table(

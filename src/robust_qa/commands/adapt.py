@@ -107,10 +107,11 @@ def _announce(parameters: dict[str, Any], minutes: float | None) -> None:
         examples = read_inputs([Path(path) for path in own.paths], own.columns, own.no_answer)
         examples = usable_questions(examples, most=None, seed=0)
     workload = Workload.of(examples, recipe, measure_speed())
+    settings = settings.for_size(workload.tokens)
     if minutes:
         settings, recipe = within_minutes(workload, settings, recipe, minutes)
-        parameters["adapt"] = asdict(settings)
         parameters["defaults"]["epochs"] = recipe.epochs
+    parameters["adapt"] = asdict(settings)
     click.echo(
         f"Adapting {recipe.start} on {settings.most_questions or len(examples)} questions, with "
         f"{settings.folds} folds and {recipe.epochs} epochs, takes about "

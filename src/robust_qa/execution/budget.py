@@ -28,7 +28,8 @@ def _economies(
 ) -> Iterator[tuple[Adaptation, Recipe]]:
     """Precision of the choice goes first, then epochs, and the user's labels last."""
     yield adapt, recipe
-    yield (adapt := replace(adapt, folds=2, blends=(0.5, 1.0))), recipe
+    yield (adapt := replace(adapt, folds=min(adapt.folds, 3), blends=(0.5, 1.0))), recipe
+    yield (adapt := replace(adapt, folds=2)), recipe
     yield adapt, (recipe := replace(recipe, epochs=min(recipe.epochs, 2)))
     yield adapt, (recipe := replace(recipe, epochs=1))
     while (questions := int(questions / 1.5)) >= _FEWEST_QUESTIONS:

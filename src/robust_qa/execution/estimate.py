@@ -49,10 +49,7 @@ class Estimator:
                 return Cost(1, (models + 2) * _LOGIT_BYTES * predicted.sum())
         seconds = self.speed.prediction(model, predicted)
         if run.train and isinstance(recipe, Recipe) and recipe.adapt:
-            with without_warnings():
-                examples = self._stand_ins(run.train.questions)
-            workload = Workload.of(examples, replace(recipe, start=run.variant.model), self.speed)
-            seconds += sum(workload.seconds(Adaptation(), recipe).values())
+            seconds += self._adapting(run.train.questions, replace(recipe, start=run.variant.model))
         elif run.train:
             lengths, epochs = self.lengths(run.train), recipe.epochs * getattr(recipe, "soup", 1)
             seconds += self.speed.training(model, lengths, epochs, recipe.batch_size)
@@ -61,6 +58,17 @@ class Estimator:
                 seconds += checks * self.speed.prediction(model, self.lengths(run.select))
         disk = _LOGIT_BYTES * predicted.sum() + 4 * model.parameters * recipe.keep_weights
         return Cost(models * seconds, models * disk)
+
+    def _adapting(self, questions: QuestionSet, recipe: Recipe) -> float:
+        with without_warnings():
+            examples = self._stand_ins(questions)
+        seconds = 0.0
+        for domain in {example.domain for example in examples}:
+            workload = Workload.of([e for e in examples if e.domain == domain], recipe, self.speed)
+            parts = workload.seconds(Adaptation().for_size(workload.tokens), recipe)
+            unfolded = parts["start"] + parts["final"]
+            seconds += sum(parts.values()) if recipe.has_folds(domain) else unfolded
+        return seconds
 
     def lengths(self, windows: WindowSet) -> np.ndarray:
         return self._lengths(windows.questions, windows.model, windows.windowing)

@@ -34,6 +34,10 @@ class Workload:
         read = shortlist.searched(plain, shortlist.fitted_search(labelled))
         return cls(read_architecture(folder), read, speed)
 
+    @property
+    def tokens(self) -> int:
+        return int(self.windows.lengths.sum())
+
     def seconds(self, adapt: Adaptation, recipe: Recipe) -> dict[str, float]:
         """By the namespace of each node that takes time."""
         windows, anyhow = self.windows, np.zeros(len(self.windows))

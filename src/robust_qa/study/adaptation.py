@@ -1,6 +1,7 @@
 """The settings of `robust-qa adapt`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from robust_qa.study.recipe import require
 
@@ -24,6 +25,7 @@ class Adaptation:
     blends: tuple[float, ...] = (0.5, 1.0)  # how far from the start to the finetuned
     most_questions: int | None = None
     judged_windows: int = 2  # of each question, on which the candidates are compared
+    small_data: int = 15_000  # tokens, up to which the search is finer
     onnx: bool = False
 
     def __post_init__(self) -> None:
@@ -34,3 +36,10 @@ class Adaptation:
         )
         require((self.most_questions or self.folds) >= self.folds, "most_questions is below folds")
         require(self.judged_windows >= 1, "judged_windows must be at least 1")
+
+    def for_size(self, tokens: int) -> "Adaptation":
+        """Where training takes seconds, buy folds that learn from more, and blends in between."""
+        if tokens > self.small_data:
+            return self
+        between = ((low + high) / 2 for low, high in pairwise(sorted(self.blends)))
+        return replace(self, folds=2 * self.folds, blends=tuple(sorted({*self.blends, *between})))

@@ -82,6 +82,7 @@ class Recipe:
     soup: int = 1  # average the weights of this many runs from the same start
     blend: float = 1.0  # how far from the start to the finetuned weights
     adapt: bool = False  # one model for each domain, chosen as `robust-qa adapt` chooses
+    always_finetune: tuple[str, ...] = ()  # domains for which `adapt` skips its folds
 
     select_on: str | None = None  # keep the step with the best F1 on this split, not the last
     evaluate_every: int = 5000
@@ -107,8 +108,13 @@ class Recipe:
             "re-initialised blocks cannot be averaged; drop reinit, or soup, blend and adapt",
         )
         require(
-            not self.adapt or (self.blend == 1 and not self.select_on and not self.keep_weights),
-            "adapt chooses its own weights for each domain; drop blend, select_on and keep_weights",
+            not (self.adapt and (self.select_on or self.keep_weights)),
+            "adapt chooses its own weights for each domain; drop select_on and keep_weights",
+        )
+        require(self.adapt or not self.always_finetune, "always_finetune needs adapt")
+        require(
+            not self.adapt or self.blend == 1 or bool(self.always_finetune),
+            "adapt chooses its own blend, except for the domains in always_finetune",
         )
         require(
             not (self.adapt and self.augment.copies),
@@ -119,6 +125,9 @@ class Recipe:
     def learns(self) -> bool:
         """Even without an epoch, `adapt` fits the decoding to the labels."""
         return bool(self.epochs or self.adapt)
+
+    def has_folds(self, domain: str) -> bool:
+        return bool(self.epochs) and domain not in self.always_finetune
 
 
 GateKind = Literal["trained", "joint", "untrained", "random", "uniform", "cluster", "domain"]

@@ -1,6 +1,8 @@
 """A run with `adapt: true`: the nodes of the `adapt` study, in memory, once for each domain."""
 
+import logging
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,10 @@ from robust_qa.pipelines.modeling import adapt_nodes as steps
 from robust_qa.study.adaptation import Adaptation
 from robust_qa.study.recipe import Recipe
 from robust_qa.task.examples import Example
-from robust_qa.task.shortlist import keep_windows, slots_of
+from robust_qa.task.shortlist import fitted_decoding, keep_windows, slots_of
 from robust_qa.task.windows import Windows, cut_windows
+
+log = logging.getLogger(__name__)
 
 
 def adapt_and_predict(
@@ -27,6 +31,9 @@ def adapt_and_predict(
     from robust_qa.model.checkpoint import load_model
     from robust_qa.model.predict import predict
 
+    known = dict.fromkeys(example.domain for example in train_on)
+    if strangers := [domain for domain in recipe.always_finetune if domain not in known]:
+        log.warning("always_finetune names %s, but %s has no such domain.", strangers[0], run)
     began = time.perf_counter()
     logits = {key: np.empty((w.slot_bounds[-1], 2), np.float32) for key, w in predict_on.items()}
     choices: dict[str, Any] = {}
@@ -55,20 +62,24 @@ def _cross_validate(
     from robust_qa.corpus.folds import assign_folds, usable_questions
     from robust_qa.model.checkpoint import load_tokenizer
 
-    settings, tokenizer = Adaptation(), load_tokenizer(start)
+    tokenizer, domain = load_tokenizer(start), examples[0].domain
     examples = usable_questions(examples, most=None, seed=seed)
-    folds = {"of_question": assign_folds(examples, settings.folds, seed)[0]}
     plain = cut_windows(examples, tokenizer, recipe.windows)
     labelled = cut_windows(examples, tokenizer, recipe.windows, train=True)
+    settings = Adaptation().for_size(plain.lengths.sum())
+    folds = {"of_question": assign_folds(examples, settings.folds, seed)[0]}
     training, judged, start_logits, reading = steps.read_with_start(
         start, examples, plain, labelled, settings.judged_windows
     )
     fold_logits = [
         steps.train_fold(start, recipe, training, judged, folds, fold, settings.blends)
-        for fold in range(settings.folds if recipe.epochs else 0)
+        for fold in range(settings.folds if recipe.has_folds(domain) else 0)
     ]
     windows = {"judged": judged, "training": training}
     choice, *_ = steps.choose_candidate(
         start, recipe, examples, windows, reading, folds, start_logits, fold_logits
     )
-    return training, choice
+    chosen = {"blend": choice["blend"], "decoding": choice["settings"]["decoding"]}
+    if domain in recipe.always_finetune:
+        chosen = {"blend": recipe.blend, "decoding": asdict(fitted_decoding(training))}
+    return training, chosen | {"questions": len(examples)}
