@@ -27,31 +27,39 @@ variants:
   short: &short {epochs: 2, learning_rate: 5.0e-5, freeze_embeddings: true}
   halfway: {<<: *short, blend: 0.5}
   soup: {<<: *short, soup: 3}
-  decoded: {adapt: true, epochs: 0, seeds: 1}
-  adapted: {<<: *short, adapt: true, seeds: 1}
 
-  # The finished systems.
-  course: {<<: *short, adapt: true, seeds: 1}
+  # The finished systems. Blends that are not fixed on validation are left to the folds.
+  course:
+    <<: *short
+    adapt: true
+    fixed_blends: {relation_extraction: 1}
+    seeds: 1
   tinyroberta: {start: deepset/tinyroberta-squad2, epochs: 0, seeds: 1}
-  open: {<<: *short, start: deepset/tinyroberta-squad2, adapt: true, seeds: 1}
+  adapted: &adapted  # `robust-qa adapt` with its defaults
+    <<: *short
+    start: deepset/tinyroberta-squad2
+    adapt: true
+    seeds: 1
+  open:
+    <<: *adapted
+    fixed_blends: {duorc: 0, relation_extraction: 1}
 
 comparisons:
   record:
     title: One small model for each domain
-    variants: [untouched, course, tinyroberta, open]
+    variants: [untouched, course, tinyroberta, adapted, open]
     contrasts:
       the course track: [course, untouched]
+      adapt: [adapted, tinyroberta]
       the open track: [open, tinyroberta]
   ideas:
     title: What each idea is worth
-    variants: [untouched, decoded, plain, short, halfway, soup, adapted]
+    variants: [untouched, plain, short, halfway, soup]
     contrasts:
-      fitted decoding: [decoded, untouched]
       finetuning: [plain, untouched]
       a shorter recipe: [short, plain]
       interpolation: [halfway, short]
       a soup of three: [soup, short]
-      choosing by folds: [adapted, short]
   adaptation:
     title: What a hundred questions buy
     variants: [untouched, plain, augmented, ensemble]

@@ -18,7 +18,7 @@ from robust_qa.folders import replacing
 from robust_qa.hub import Architecture
 from robust_qa.model.export import export_int8
 from robust_qa.model.speed import Speed
-from robust_qa.study.adaptation import Adaptation
+from robust_qa.study.adaptation import Adaptation, for_size
 from robust_qa.study.recipe import Decoding, Recipe
 from robust_qa.task.confidence import ReaderSettings
 
@@ -105,9 +105,10 @@ def test_a_failed_save_leaves_the_old_model_whole(tmp_path):
     assert [(p.name, p.read_text()) for p in tmp_path.glob("*/*")] == [("weights", "old")]
 
 
-def test_only_small_data_gets_more_folds_and_blends():
-    small, large = (Adaptation().for_size(tokens) for tokens in (15_000, 15_001))
-    assert (small.folds, small.blends, large) == (6, (0.5, 0.75, 1.0), Adaptation())
+def test_only_small_data_gets_more_folds_more_blends_and_a_soup():
+    usual = Adaptation(), Recipe()
+    (small, recipe), large = (for_size(*usual, tokens) for tokens in (15_000, 15_001))
+    assert (small.folds, small.blends, recipe.soup, large) == (6, (0.5, 0.75, 1.0), 3, usual)
 
 
 def test_a_time_budget_gives_up_folds_and_epochs_before_questions():

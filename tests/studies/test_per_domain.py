@@ -43,7 +43,7 @@ def test_each_domain_gets_its_own_model_and_decoding_and_a_new_domain_gets_the_s
 
 
 def test_a_domain_can_be_finetuned_whatever_the_folds_would_say(project):
-    forced = {"adapt": True, "always_finetune": ["forum"], "blend": 0.3}
+    forced = {"adapt": True, "fixed_blends": {"forum": 0.3}}
     project.configure(
         seeds=1,
         corpus={"domains": ["forum", "records"], "subsample": {"oodomain_train": 6}},

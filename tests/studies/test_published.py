@@ -98,7 +98,7 @@ def test_the_reports_own_fixes_are_options(project):
         ("ensemble", 12, "ad_base_aug_ood.seed_5"),
         ("experts", 40, "gate_joint_then_ood.seed_0"),
         ("experts_small", 13, "cluster_2.seed_0"),
-        ("fewshot", 10, "open.seed_0"),
+        ("fewshot", 11, "open.seed_0"),
     ],
 )
 def test_plan_lists_the_published_runs_on_the_real_data(project, real_data, env, runs, one_of_them):

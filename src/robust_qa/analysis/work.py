@@ -61,7 +61,7 @@ def _unusual(recipe: Any, prefix: str = "") -> list[str]:
         value = getattr(recipe, field.name)
         if is_dataclass(value):
             found += _unusual(value, f"{field.name}.")
-        elif value != field.default and field.name not in _OWN_COLUMNS:
+        elif value not in (field.default, {}) and field.name not in _OWN_COLUMNS:
             text = " ".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
             found.append(f"{prefix}{field.name} {text}")
     return found

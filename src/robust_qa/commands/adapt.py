@@ -98,6 +98,7 @@ def _announce(parameters: dict[str, Any], minutes: float | None) -> None:
     from robust_qa.execution.workload import Workload
     from robust_qa.model.speed import measure_speed
     from robust_qa.progress import without_warnings
+    from robust_qa.study.adaptation import for_size
 
     loader = StudyConfigLoader(**_options(parameters))
     settings, recipe = loader.grid.study.adapt, loader.grid.study.defaults
@@ -107,10 +108,10 @@ def _announce(parameters: dict[str, Any], minutes: float | None) -> None:
         examples = read_inputs([Path(path) for path in own.paths], own.columns, own.no_answer)
         examples = usable_questions(examples, most=None, seed=0)
     workload = Workload.of(examples, recipe, measure_speed())
-    settings = settings.for_size(workload.tokens)
+    settings, recipe = for_size(settings, recipe, workload.tokens)
     if minutes:
         settings, recipe = within_minutes(workload, settings, recipe, minutes)
-        parameters["defaults"]["epochs"] = recipe.epochs
+    parameters["defaults"] |= {"epochs": recipe.epochs, "soup": recipe.soup}
     parameters["adapt"] = asdict(settings)
     click.echo(
         f"Adapting {recipe.start} on {settings.most_questions or len(examples)} questions, with "

@@ -28,6 +28,7 @@ def _economies(
 ) -> Iterator[tuple[Adaptation, Recipe]]:
     """Precision of the choice goes first, then epochs, and the user's labels last."""
     yield adapt, recipe
+    recipe = replace(recipe, soup=1)
     yield (adapt := replace(adapt, folds=min(adapt.folds, 3), blends=(0.5, 1.0))), recipe
     yield (adapt := replace(adapt, folds=2)), recipe
     yield adapt, (recipe := replace(recipe, epochs=min(recipe.epochs, 2)))

@@ -11,7 +11,7 @@ from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.checkpoint import load_tokenizer
 from robust_qa.model.speed import Speed
 from robust_qa.progress import without_warnings
-from robust_qa.study.adaptation import Adaptation
+from robust_qa.study.adaptation import Adaptation, for_size
 from robust_qa.study.data import Augmented, ClusterPart, QuestionSet, WindowSet
 from robust_qa.study.grid import Grid, Run
 from robust_qa.study.recipe import Mixture, Recipe, Windowing
@@ -65,9 +65,11 @@ class Estimator:
         seconds = 0.0
         for domain in {example.domain for example in examples}:
             workload = Workload.of([e for e in examples if e.domain == domain], recipe, self.speed)
-            parts = workload.seconds(Adaptation().for_size(workload.tokens), recipe)
-            unfolded = parts["start"] + parts["final"]
-            seconds += sum(parts.values()) if recipe.has_folds(domain) else unfolded
+            parts = workload.seconds(*for_size(Adaptation(), recipe, workload.tokens))
+            if recipe.has_folds(domain):
+                seconds += sum(parts.values())
+            else:
+                seconds += parts["start"] + parts["final"] * bool(recipe.fixed_blends.get(domain))
         return seconds
 
     def lengths(self, windows: WindowSet) -> np.ndarray:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from robust_qa.study.recipe import require
+from robust_qa.study.recipe import Recipe, require
 
 START = "0"  # the name of the blend that is the starting weights
 
@@ -37,9 +37,11 @@ class Adaptation:
         require((self.most_questions or self.folds) >= self.folds, "most_questions is below folds")
         require(self.judged_windows >= 1, "judged_windows must be at least 1")
 
-    def for_size(self, tokens: int) -> "Adaptation":
-        """Where training takes seconds, buy folds that learn from more, and blends in between."""
-        if tokens > self.small_data:
-            return self
-        between = ((low + high) / 2 for low, high in pairwise(sorted(self.blends)))
-        return replace(self, folds=2 * self.folds, blends=tuple(sorted({*self.blends, *between})))
+
+def for_size(adapt: Adaptation, recipe: Recipe, tokens: int) -> tuple[Adaptation, Recipe]:
+    """Where training takes seconds, buy folds that learn from more, finer blends and a soup."""
+    if tokens > adapt.small_data:
+        return adapt, recipe
+    between = ((low + high) / 2 for low, high in pairwise(sorted(adapt.blends)))
+    finer = replace(adapt, folds=2 * adapt.folds, blends=tuple(sorted({*adapt.blends, *between})))
+    return finer, recipe if recipe.reinit else replace(recipe, soup=max(recipe.soup, 3))

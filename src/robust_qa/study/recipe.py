@@ -4,7 +4,7 @@ The defaults are the course recipe that both reports start from.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Sources = tuple[str, ...]  # splits such as `oodomain_train`, or `oodomain_train/race`
@@ -82,7 +82,7 @@ class Recipe:
     soup: int = 1  # average the weights of this many runs from the same start
     blend: float = 1.0  # how far from the start to the finetuned weights
     adapt: bool = False  # one model for each domain, chosen as `robust-qa adapt` chooses
-    always_finetune: tuple[str, ...] = ()  # domains for which `adapt` skips its folds
+    fixed_blends: dict[str, float] = field(default_factory=dict)  # by domain, in place of folds
 
     select_on: str | None = None  # keep the step with the best F1 on this split, not the last
     evaluate_every: int = 5000
@@ -104,18 +104,19 @@ class Recipe:
         require(self.soup >= 1, "soup must be at least 1")
         require(0 < self.blend <= 1, "blend must lie above 0 and at most at 1")
         require(
-            not (self.reinit and (self.soup > 1 or self.blend < 1 or self.adapt)),
-            "re-initialised blocks cannot be averaged; drop reinit, or soup, blend and adapt",
+            not self.reinit or self.soup == 1,
+            "each run draws other blocks under reinit, which cannot be averaged; drop soup",
         )
         require(
             not (self.adapt and (self.select_on or self.keep_weights)),
             "adapt chooses its own weights for each domain; drop select_on and keep_weights",
         )
-        require(self.adapt or not self.always_finetune, "always_finetune needs adapt")
+        require(self.adapt or not self.fixed_blends, "fixed_blends needs adapt")
         require(
-            not self.adapt or self.blend == 1 or bool(self.always_finetune),
-            "adapt chooses its own blend, except for the domains in always_finetune",
+            all(0 <= blend <= 1 for blend in self.fixed_blends.values()),
+            "fixed_blends must lie from 0 to 1",
         )
+        require(not self.adapt or self.blend == 1, "adapt chooses its blend; use fixed_blends")
         require(
             not (self.adapt and self.augment.copies),
             "copies of a question would leak across adapt's folds; drop augment or adapt",
@@ -127,7 +128,7 @@ class Recipe:
         return bool(self.epochs or self.adapt)
 
     def has_folds(self, domain: str) -> bool:
-        return bool(self.epochs) and domain not in self.always_finetune
+        return bool(self.epochs) and domain not in self.fixed_blends
 
 
 GateKind = Literal["trained", "joint", "untrained", "random", "uniform", "cluster", "domain"]

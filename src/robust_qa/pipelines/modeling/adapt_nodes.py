@@ -136,7 +136,7 @@ def chosen_model(
 
     model = load_model(start)
     if choice["blend"]:
-        chosen = replace(recipe, blend=choice["blend"], adapt=False, always_finetune=())
+        chosen = replace(recipe, blend=choice["blend"], adapt=False, fixed_blends={})
         finetune_and_merge(model, training, chosen, name="all questions")
     return model
 

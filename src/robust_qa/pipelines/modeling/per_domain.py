@@ -4,16 +4,19 @@ import logging
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from robust_qa.pipelines.modeling import adapt_nodes as steps
-from robust_qa.study.adaptation import Adaptation
+from robust_qa.study.adaptation import Adaptation, for_size
 from robust_qa.study.recipe import Recipe
 from robust_qa.task.examples import Example
 from robust_qa.task.shortlist import fitted_decoding, keep_windows, slots_of
 from robust_qa.task.windows import Windows, cut_windows
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 log = logging.getLogger(__name__)
 
@@ -32,15 +35,14 @@ def adapt_and_predict(
     from robust_qa.model.predict import predict
 
     known = dict.fromkeys(example.domain for example in train_on)
-    if strangers := [domain for domain in recipe.always_finetune if domain not in known]:
-        log.warning("always_finetune names %s, but %s has no such domain.", strangers[0], run)
+    if strangers := [domain for domain in recipe.fixed_blends if domain not in known]:
+        log.warning("fixed_blends names %s, but %s has no such domain.", strangers[0], run)
     began = time.perf_counter()
     logits = {key: np.empty((w.slot_bounds[-1], 2), np.float32) for key, w in predict_on.items()}
     choices: dict[str, Any] = {}
     for domain in dict.fromkeys(example.domain for own in examples.values() for example in own):
         if labelled := [example for example in train_on if example.domain == domain]:
-            training, choices[domain] = _cross_validate(start, recipe, labelled, fold_seed)
-            model = steps.chosen_model(start, recipe, training, choices[domain])
+            model, choices[domain] = _adapted(start, recipe, labelled, fold_seed)
         else:
             model = load_model(start)
         for key, windows in predict_on.items():
@@ -56,9 +58,9 @@ def adapt_and_predict(
     return {"logits": logits, "history": history}
 
 
-def _cross_validate(
+def _adapted(
     start: Path, recipe: Recipe, examples: list[Example], seed: int
-) -> tuple[Windows, dict[str, Any]]:
+) -> tuple["PreTrainedModel", dict[str, Any]]:
     from robust_qa.corpus.folds import assign_folds, usable_questions
     from robust_qa.model.checkpoint import load_tokenizer
 
@@ -66,7 +68,7 @@ def _cross_validate(
     examples = usable_questions(examples, most=None, seed=seed)
     plain = cut_windows(examples, tokenizer, recipe.windows)
     labelled = cut_windows(examples, tokenizer, recipe.windows, train=True)
-    settings = Adaptation().for_size(plain.lengths.sum())
+    settings, recipe = for_size(Adaptation(), recipe, plain.lengths.sum())
     folds = {"of_question": assign_folds(examples, settings.folds, seed)[0]}
     training, judged, start_logits, reading = steps.read_with_start(
         start, examples, plain, labelled, settings.judged_windows
@@ -80,6 +82,10 @@ def _cross_validate(
         start, recipe, examples, windows, reading, folds, start_logits, fold_logits
     )
     chosen = {"blend": choice["blend"], "decoding": choice["settings"]["decoding"]}
-    if domain in recipe.always_finetune:
-        chosen = {"blend": recipe.blend, "decoding": asdict(fitted_decoding(training))}
-    return training, chosen | {"questions": len(examples)}
+    if domain in recipe.fixed_blends:
+        chosen = {
+            "blend": recipe.fixed_blends[domain],
+            "decoding": asdict(fitted_decoding(training)),
+        }
+    model = steps.chosen_model(start, recipe, training, chosen)
+    return model, chosen | {"questions": len(examples)}
