@@ -10,7 +10,7 @@ from robust_qa.task.confidence import ReaderSettings
 
 COUNT = 120
 QUESTIONS = pd.DataFrame({"domain": "d", "passage": np.arange(COUNT), "fold": np.arange(COUNT) % 4})
-SETTINGS = ReaderSettings(), Decoding(longest_answer=15)
+SETTINGS = ReaderSettings(), dict.fromkeys(["0.5", *"0123456"], Decoding(longest_answer=15))
 
 
 def table(right, **columns):

@@ -38,8 +38,10 @@ def test_each_domain_gets_its_own_model_and_decoding_and_a_new_domain_gets_the_s
     assert "Oslo" not in texts["adapted", "course", "north"]
     assert texts["adapted", "ours", "new"] == texts["start", "ours", "new"]
     choices = project.history("adapted.seed_0")["choices"]
-    priors = {name: own["decoding"]["length_prior"] for name, own in choices.items()}
-    assert priors == {"north": 1, "south": 0.5}
+    assert {name: own["decoding"]["longest_answer"] for name, own in choices.items()} == {
+        "north": 15,
+        "south": 15,
+    }
 
 
 def test_a_domain_can_be_finetuned_whatever_the_folds_would_say(project):

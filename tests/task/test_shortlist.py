@@ -37,13 +37,3 @@ def test_documents_are_searched_only_if_the_labels_show_that_it_is_safe(
     passage = f"{FILLER * 2 * filler}Oslo had rain. {FILLER * filler}"
     windows = windows_of([asked(question, passage, "rain")] * questions, **SMALL)
     assert shortlist.fitted_search(windows) == fitted
-
-
-def test_the_longest_answer_and_the_prior_follow_the_labels_but_not_one_freak():
-    def fitted(lengths):
-        examples = [asked("What?", "so " * 300, ("so " * n).strip()) for n in lengths]
-        decoding = shortlist.fitted_decoding(windows_of(examples))
-        return decoding.longest_answer, decoding.length_prior
-
-    assert fitted([2] * 99 + [200]) == (15, 0.5)
-    assert fitted([5] * 80 + [80] * 20) == (100, 0.05)

@@ -105,7 +105,7 @@ def choose(
     tables: Mapping[str, pd.DataFrame],
     questions: pd.DataFrame,
     own: ReaderSettings,
-    fitted: Decoding,
+    fitted: Mapping[str, Decoding],
 ) -> tuple[str, ReaderSettings]:
     """The candidate and its settings, from the rows of `questions` alone. Ties keep the start."""
     rows = questions.index
@@ -114,7 +114,7 @@ def choose(
     gains = {name: found["f1"] - answered[UNTOUCHED]["f1"] for name, found in answered.items()}
     best = max([UNTOUCHED, *tables], key=lambda name: _worth(name, gains[name], questions))
     slope, intercept = fit_calibration(answered[best])
-    decoding = own.decoding if best == UNTOUCHED else fitted
+    decoding = own.decoding if best == UNTOUCHED else fitted[best]
     return best, replace(
         own, decoding=decoding, no_answer_margin=margins[best], slope=slope, intercept=intercept
     )
@@ -124,7 +124,7 @@ def held_out_table(
     tables: Mapping[str, pd.DataFrame],
     questions: pd.DataFrame,
     own: ReaderSettings,
-    fitted: Decoding,
+    fitted: Mapping[str, Decoding],
 ) -> pd.DataFrame:
     """Each fold under the choice that the other folds make, so no answer helped to pick itself."""
     parts = []

@@ -1,6 +1,5 @@
 """Long documents are mostly windows without an answer. Keep those that are worth reading."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,6 @@ from robust_qa.study.recipe import Decoding
 from robust_qa.task.spans import span_scores
 from robust_qa.task.windows import Windows
 
-_LONGEST_ANSWER = 15, 256  # the range within which it is fitted
 _SEARCHES = 8, 16, 32  # windows
 _IN_REACH = 0.9  # of the answers in documents that have more windows than are searched
 _FEWEST_LONG = 20  # questions on such documents
@@ -82,21 +80,3 @@ def fitted_search(labelled: Windows) -> int | None:
         if len(long) >= _FEWEST_LONG and np.isin(long, reached).mean() >= _IN_REACH:
             return count
     return None
-
-
-def fitted_decoding(labelled: Windows) -> Decoding:
-    """Room for nearly all of the user's answers and a quarter more, but not for one freak.
-
-    The prior is that of an exponential distribution with the mean length of those answers.
-    """
-    holding = labelled.label[:, 0] > 0
-    _, first = np.unique(labelled.example[holding], return_index=True)
-    lengths = np.diff(labelled.label[holding][first])[:, 0] + 1
-    if not lengths.size:
-        return Decoding()
-    usual = np.quantile(lengths, 0.98, method="higher")
-    return Decoding(
-        longest_answer=int(np.clip(math.ceil(1.25 * usual), *_LONGEST_ANSWER)),
-        length_prior=round(1 / float(lengths.clip(max=usual).mean()), 3),
-        pool_texts=True,
-    )

@@ -14,6 +14,7 @@ from robust_qa.task import shortlist
 from robust_qa.task.confidence import ReaderSettings
 from robust_qa.task.examples import Example
 from robust_qa.task.excerpts import excerpts
+from robust_qa.task.lengths import fitted_decoding, with_length_prior
 from robust_qa.task.windows import Windows
 
 if TYPE_CHECKING:
@@ -107,12 +108,14 @@ def choose_candidate(
         windows=recipe.windows,
         searched_windows=reading["searched_windows"],
     )
-    fitted = shortlist.fitted_decoding(windows["training"])
+    plain = fitted_decoding(windows["training"])
+    fitted = {name: with_length_prior(plain, examples, judged, at) for name, at in logits.items()}
     tables = {
         choice.UNTOUCHED: choice.candidate_table(examples, judged, logits[START], own.decoding)
     }
     tables |= {
-        name: choice.candidate_table(examples, judged, at, fitted) for name, at in logits.items()
+        name: choice.candidate_table(examples, judged, at, fitted[name])
+        for name, at in logits.items()
     }
     questions = choice.question_table(examples, folds["of_question"])
 

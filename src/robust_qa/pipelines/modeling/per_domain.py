@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from robust_qa.pipelines.modeling import adapt_nodes as steps
-from robust_qa.study.adaptation import Adaptation, for_size
+from robust_qa.study.adaptation import START, Adaptation, for_size
 from robust_qa.study.recipe import Recipe
 from robust_qa.task.examples import Example
-from robust_qa.task.shortlist import fitted_decoding, keep_windows, slots_of
+from robust_qa.task.lengths import fitted_decoding, with_length_prior
+from robust_qa.task.shortlist import keep_windows, slots_of
 from robust_qa.task.windows import Windows, cut_windows
 
 if TYPE_CHECKING:
@@ -83,9 +84,9 @@ def _adapted(
     )
     chosen = {"blend": choice["blend"], "decoding": choice["settings"]["decoding"]}
     if domain in recipe.fixed_blends:
-        chosen = {
-            "blend": recipe.fixed_blends[domain],
-            "decoding": asdict(fitted_decoding(training)),
-        }
+        blend, decoding = recipe.fixed_blends[domain], fitted_decoding(training)
+        if not blend:  # finetuned weights have no held-out answers here to fit a prior to
+            decoding = with_length_prior(decoding, examples, judged, start_logits[START])
+        chosen = {"blend": blend, "decoding": asdict(decoding)}
     model = steps.chosen_model(start, recipe, training, chosen)
     return model, chosen | {"questions": len(examples)}
