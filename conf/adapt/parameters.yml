@@ -13,3 +13,5 @@ defaults:
   warmup: 0.1
   schedule: linear
   clip: 1.0
+  reread: true
+  fast_prediction: true

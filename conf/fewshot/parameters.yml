@@ -16,6 +16,7 @@ defaults:
   warmup: 0.1
   schedule: linear
   clip: 1.0
+  fast_prediction: true
 
 variants:
   untouched: {epochs: 0, seeds: 1}

@@ -1,6 +1,6 @@
 """The Python interface for answering questions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -16,6 +16,7 @@ from robust_qa.model.onnx_runtime import ONNX_FILE, onnx_predictor
 from robust_qa.study.recipe import Windowing
 from robust_qa.task.confidence import Candidates, ReaderSettings, candidates, logistic
 from robust_qa.task.examples import Example
+from robust_qa.task.rereading import reread
 from robust_qa.task.shortlist import searched
 from robust_qa.task.tokens import plain_tokenizer
 from robust_qa.task.windows import Windows, cut_windows
@@ -100,10 +101,14 @@ class Reader:
         while chunk := list(islice(remaining, _QUESTIONS_AT_ONCE)):
             windows = cut_windows(chunk, self.tokenizer, self.settings.windows)
             windows = searched(windows, self.settings.searched_windows)
-            logits = self.predict(windows)
+            logits = self.logits(chunk, windows)
             for index, example in enumerate(chunk):
                 found = candidates(example, index, windows, logits, self.settings.decoding, top_k)
                 yield decide(example, found, self.settings, self.threshold)[:top_k]
+
+    def logits(self, examples: Sequence[Example], windows: Windows) -> np.ndarray:
+        once = self.predict(windows)
+        return reread(examples, windows, once, self.predict) if self.settings.reread else once
 
 
 def default_settings(folder: Path) -> ReaderSettings:

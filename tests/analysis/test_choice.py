@@ -4,7 +4,8 @@ import pytest
 from scipy.special import expit, logit
 
 from robust_qa.analysis.adapted import auroc, calibration_error, reliability_table
-from robust_qa.analysis.choice import UNTOUCHED, choose, fit_calibration, fit_margin, held_out_table
+from robust_qa.analysis.choice import choose, fit_calibration, fit_margin, held_out_table
+from robust_qa.study.adaptation import UNTOUCHED
 from robust_qa.study.recipe import Decoding
 from robust_qa.task.confidence import ReaderSettings
 

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,8 @@ from robust_qa.folders import replacing
 from robust_qa.hub import Architecture
 from robust_qa.model.export import export_int8
 from robust_qa.model.speed import Speed
-from robust_qa.study.adaptation import Adaptation, for_size
+from robust_qa.pipelines.modeling.adapt_nodes import read_with_start
+from robust_qa.study.adaptation import START, UNTOUCHED, Adaptation, for_size
 from robust_qa.study.recipe import Decoding, Recipe
 from robust_qa.task.confidence import ReaderSettings
 
@@ -65,11 +67,12 @@ def test_a_spreadsheet_becomes_a_model_that_answers_and_abstains(eager_project):
         for town in ("Oslo", "somewhere")
     )
     assert (found.text, found.confidence > 0.8, absent.text) == ("Oslo", True, "")
+    assert reader.settings.reread
     _, loading = AutoModelForQuestionAnswering.from_pretrained(
         folder / "mine/model", output_loading_info=True
     )
     assert not loading["missing_keys"]
-    assert json.loads((folder / "mine/model/robust_qa.json").read_text())["format"] == 2
+    assert json.loads((folder / "mine/model/robust_qa.json").read_text())["format"] == 3
     assert str(folder) not in (folder / "mine/model/README.md").read_text()
     assert "Before and after" in (folder / "mine/report.html").read_text()
 
@@ -108,12 +111,12 @@ def test_a_failed_save_leaves_the_old_model_whole(tmp_path):
 def test_only_small_data_gets_more_folds_more_blends_and_a_soup():
     usual = Adaptation(), Recipe()
     (small, recipe), large = (for_size(*usual, tokens) for tokens in (15_000, 15_001))
-    assert (small.folds, small.blends, recipe.soup, large) == (6, (0.5, 0.75, 1.0), 3, usual)
+    assert (small.folds, small.blends, recipe.soup, large) == (6, (0.25, 0.5, 0.75, 1), 3, usual)
 
 
 def test_a_time_budget_gives_up_folds_and_epochs_before_questions():
     model = Architecture(blocks=6, width=768, inner_width=3072, vocabulary=30522, longest_input=512)
-    workload = Workload(model, windows_of(FEW * 500, train=False), Speed("cpu", 1e11, 1e9))
+    workload = Workload(model, windows_of(FEW * 500, train=False), Speed("cpu", 1e11, 1e11, 1e9))
     whole = workload.total(Adaptation(), Recipe()) / 60
 
     def fitted(share):
@@ -138,19 +141,49 @@ def test_the_reader_loads_an_export_whose_logits_follow_the_full_models(tmp_path
     assert b"site-packages" not in (tmp_path / "int8/reader-int8.onnx").read_bytes()
 
 
-def test_settings_of_format_one_decode_as_they_did(tmp_path):
+@pytest.mark.parametrize(
+    ("version", "fitted", "search"),
+    [(1, {}, {}), (2, {"length_prior": 0.1, "pool_texts": True}, {"searched_windows": 8})],
+)
+def test_settings_of_earlier_formats_decode_as_they_did(tmp_path, version, fitted, search):
     stored = {
-        "format": 1,
+        "format": version,
         "windows": {"length": 384, "overlap": 128, "question_length": 64},
-        "decoding": {"shortest_answer": 1, "longest_answer": 15},
+        "decoding": {"shortest_answer": 1, "longest_answer": 15, **fitted},
         "slope": 0.7,
         "intercept": -0.2,
         "no_answer_margin": None,
+        **search,
     }
     (tmp_path / "robust_qa.json").write_text(json.dumps(stored))
     settings = ReaderSettings.load(tmp_path)
-    assert settings.decoding == Decoding(1, 15, length_prior=0, pool_texts=False)
-    assert (settings.slope, settings.searched_windows) == (0.7, None)
+    assert settings.decoding == Decoding(1, 15, **{"length_prior": 0, "pool_texts": False} | fitted)
+    assert (settings.slope, settings.searched_windows) == (0.7, search.get("searched_windows"))
+    assert not settings.reread
+
+
+@pytest.mark.parametrize(("reread", "passes"), [(False, 1), (True, 2)])
+def test_a_reader_reads_as_often_as_it_was_saved_to(tmp_path, reread, passes):
+    ReaderSettings(reread=reread).save(save_tiny_model(tmp_path, blocks=1))
+    reader, sizes = Reader.load(tmp_path), []
+
+    def predict(windows):
+        sizes.append(windows.size.sum())
+        return reader.predict(windows)
+
+    replace(reader, predict=predict).answer("Where?", "It was cold. " * 10)
+    assert sizes == [40, 16][:passes]
+
+
+def test_an_adapted_start_is_judged_as_it_reads(tmp_path):
+    folder, windows = save_tiny_model(tmp_path, blocks=1), windows_of(FEW, train=False)
+    for own, recipe in product((False, True), repeat=2):
+        ReaderSettings(reread=own).save(folder)
+        _, _, logits, _ = read_with_start(
+            folder, Recipe(reread=recipe), FEW, windows, windows_of(FEW), judged_windows=2
+        )
+        assert np.array_equal(logits[UNTOUCHED], Reader.load(folder).logits(FEW, windows))
+        assert np.array_equal(logits[UNTOUCHED], logits[START]) == (own == recipe)
 
 
 def test_a_reader_that_searches_answers_from_the_matching_window_unless_told_to_read_all(tmp_path):

@@ -4,9 +4,10 @@ import torch
 from tiny import FEW, tiny_model, tokenizer, windows_of
 from torch.nn import functional
 
-from robust_qa.model import encoder, finetune
+from robust_qa.model import device, encoder, finetune
 from robust_qa.model.batches import make_batch
 from robust_qa.model.encoder import dropout, span_logits
+from robust_qa.model.predict import predict
 
 CPU = torch.device("cpu")
 
@@ -30,6 +31,7 @@ def gradients(model):
 def test_logits_and_gradients_equal_the_stock_models(kind, attention, monkeypatch):
     monkeypatch.setattr(encoder, "attend_each_window", getattr(encoder, attention))
     monkeypatch.setattr(finetune, "token_budget", lambda _: 40)  # several micro-batches
+    monkeypatch.setattr(device, "has_bf16", lambda _: False)
     model, windows = tiny_model(kind, dropout=0.0).train(), windows_of(FEW, kind)
     everything = np.arange(len(windows))
 
@@ -47,6 +49,29 @@ def test_logits_and_gradients_equal_the_stock_models(kind, attention, monkeypatc
     torch.testing.assert_close(ours, torch.cat(stock), atol=1e-4, rtol=0)
     torch.testing.assert_close(loss, stock_loss, atol=1e-4, rtol=0)
     torch.testing.assert_close(gradients(model), stock_gradients, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("kind", ["distilbert", "roberta", "albert"])
+@pytest.mark.parametrize("has_bf16", [False, True])
+def test_only_fast_prediction_on_a_device_with_bf16_rounds(kind, has_bf16, monkeypatch):
+    model, windows = tiny_model(kind), windows_of(FEW, kind, train=False)
+    exact = predict(model, windows)
+    monkeypatch.setattr(device, "has_bf16", lambda _: has_bf16)
+    fast = predict(model, windows, fast=True)
+    assert np.array_equal(predict(model, windows), exact)
+    assert np.array_equal(fast, exact) != has_bf16
+    np.testing.assert_allclose(fast, exact, atol=0.1)
+
+
+@pytest.mark.parametrize("kind", ["distilbert", "roberta"])
+def test_gradients_in_bf16_point_the_same_way(kind, monkeypatch):
+    model, windows, found = tiny_model(kind, dropout=0.0).train(), windows_of(FEW, kind), []
+    for has_bf16 in (False, True):
+        monkeypatch.setattr(device, "has_bf16", lambda _, answer=has_bf16: answer)
+        finetune.accumulate_gradients(model, windows, np.arange(len(windows)))
+        found.append(torch.cat([own.flatten() for own in gradients(model).values()]))
+    assert not torch.equal(*found)
+    assert functional.cosine_similarity(*found, dim=0) > 0.99
 
 
 def test_attention_with_a_mask_that_drops_nothing_equals_the_fused_kernel():

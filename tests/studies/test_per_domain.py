@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from tiny import save_tiny_model
@@ -56,6 +57,28 @@ def test_a_domain_can_be_finetuned_whatever_the_folds_would_say(project):
     choices = project.history("first.seed_0")["choices"]
     assert choices["forum"]["blend"] == 0.3 != choices["records"]["blend"]
     assert choices["forum"]["decoding"]["pool_texts"]
+
+
+def test_a_run_rereads_with_or_without_a_model_for_each_domain(project):
+    rereading = {"epochs": 0, "reread": True}
+    variants = {
+        "once": {"epochs": 0},
+        "twice": rereading,
+        "by_domain": rereading | {"adapt": True, "fixed_blends": {"stories": 0}},
+    }
+    project.configure(
+        seeds=1,
+        corpus={"domains": ["stories"], "subsample": {"oodomain_train": 6}},
+        variants=variants,
+        run=list(variants),
+    )
+    project.run()
+    folder = project.folder / "data/07_model_output/small"
+    once, twice, by_domain = (
+        np.load(folder / name / "seed_0/logits.npz")["oodomain_val"] for name in variants
+    )
+    assert np.array_equal(twice, by_domain)
+    assert 0 < (once != twice).mean() < 1
 
 
 @pytest.mark.parametrize("child", [{"start": "first"}, {"members": ["first"]}])

@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
 from robust_qa.analysis.canvas import COLOURS, canvas
-from robust_qa.analysis.choice import UNTOUCHED, fit_margin, outcomes
+from robust_qa.analysis.choice import fit_margin, outcomes
 from robust_qa.analysis.disagreements import describe
 from robust_qa.analysis.scores import ALL, METRICS
 from robust_qa.analysis.significance import difference
 from robust_qa.analysis.verdicts import gain_in_words
+from robust_qa.study.adaptation import UNTOUCHED
 from robust_qa.task.examples import Example
 
 _SHOWN = 8

@@ -36,5 +36,5 @@ Reader.load("this/folder").answer(question, context, top_k=3)
 `AutoModelForQuestionAnswering` loads the weights too. `robust_qa.json` holds what it does not
 apply: windows of {settings["windows"]["length"]} tokens, answers of up to \
 {settings["decoding"]["longest_answer"]} tokens, how spans are ranked,
-how much of a long document is read, the calibration of confidence, and when to abstain.
+how much of a passage is read and how often, the calibration of confidence, and when to abstain.
 """

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from robust_qa.study.adaptation import START
+from robust_qa.study.adaptation import START, UNTOUCHED
 from robust_qa.study.recipe import Decoding
 from robust_qa.task.confidence import ReaderSettings, candidates, log_odds
 from robust_qa.task.examples import Example
@@ -16,7 +16,6 @@ from robust_qa.task.metrics import score_answer
 from robust_qa.task.spans import NO_SPAN
 from robust_qa.task.windows import Windows
 
-UNTOUCHED = "untouched"  # the starting model with its own decoding; other candidates are blends
 # New weights are worth their gain less this many standard errors. The error grows with the distance
 # from the start, so noise alone keeps the start or stays near it. Fitted decoding needs only
 # a gain, since no score had a part in fitting it.

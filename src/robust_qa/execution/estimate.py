@@ -47,7 +47,8 @@ class Estimator:
             models = len(source.parents)
             if recipe.gate != "joint":
                 return Cost(1, (models + 2) * _LOGIT_BYTES * predicted.sum())
-        seconds = self.speed.prediction(model, predicted)
+        reading = recipe if isinstance(recipe, Recipe) else Recipe()
+        seconds = self.speed.prediction(model, predicted, reading)
         if run.train and isinstance(recipe, Recipe) and recipe.adapt:
             seconds += self._adapting(run.train.questions, replace(recipe, start=run.variant.model))
         elif run.train:
@@ -55,7 +56,7 @@ class Estimator:
             seconds += self.speed.training(model, lengths, epochs, recipe.batch_size)
             if run.select and not isinstance(recipe, Mixture):
                 checks = np.ceil(epochs * len(lengths) / recipe.batch_size / recipe.evaluate_every)
-                seconds += checks * self.speed.prediction(model, self.lengths(run.select))
+                seconds += checks * self.speed.prediction(model, self.lengths(run.select), recipe)
         disk = _LOGIT_BYTES * predicted.sum() + 4 * model.parameters * recipe.keep_weights
         return Cost(models * seconds, models * disk)
 

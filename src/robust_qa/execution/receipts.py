@@ -20,7 +20,7 @@ from robust_qa.execution.code import code_digest
 
 FORMAT = 1
 # A run serves a study that asks less of it: fewer sets predicted, or its weights not kept.
-_MAY_HAVE_MORE, _SHOWS_IN_OUTPUTS = "predict_on/", "keep_weights"
+_MAY_HAVE_MORE, _SHOWS_IN_OUTPUTS = ("predict_on/", "examples/"), "keep_weights"
 
 
 class Receipts:

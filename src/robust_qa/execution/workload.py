@@ -50,10 +50,10 @@ class Workload:
         training = share * self.speed.training(
             self.model, trained, recipe.epochs, recipe.batch_size
         )
-        judging = share * self.speed.prediction(self.model, windows.lengths[judged])
+        judging = share * self.speed.prediction(self.model, windows.lengths[judged], recipe)
         fold = (training * (adapt.folds - 1) + judging * len(adapt.blends)) / adapt.folds
         return {
-            "start": share * self.speed.prediction(self.model, windows.lengths),
+            "start": share * self.speed.prediction(self.model, windows.lengths, recipe),
             **{f"validation.fold_{index}": fold for index in range(adapt.folds)},
             "final": training * recipe.soup,
             **({"onnx": _EXPORT_SECONDS + judging} if adapt.onnx else {}),

@@ -16,10 +16,16 @@ def best_device() -> torch.device:
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
-def training_precision(device: torch.device) -> AbstractContextManager:
-    """bf16 on GPUs that have it. On a CPU without AMX it is slower than fp32."""
-    bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=bf16)
+def has_bf16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is several times slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def precision(device: torch.device, *, fast: bool = True) -> AbstractContextManager:
+    """`fast` multiplies in bf16 where the device can. Weights and logits stay in fp32."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast and has_bf16(device))
 
 
 def token_budget(device: torch.device) -> int:

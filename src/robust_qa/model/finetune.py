@@ -11,7 +11,7 @@ from transformers import PreTrainedModel
 
 from robust_qa.errors import DivergedError, UserError
 from robust_qa.model.batches import Batch, make_batch, shuffled_batches, within_budget
-from robust_qa.model.device import keep_freed_memory, token_budget, training_precision
+from robust_qa.model.device import keep_freed_memory, precision, token_budget
 from robust_qa.model.encoder import span_logits
 from robust_qa.model.layers import prepare_layers
 from robust_qa.model.optimizer import make_optimizer, prepare_step
@@ -43,7 +43,7 @@ def accumulate_gradients(
     total = torch.zeros((), device=model.device)
     for part in within_budget(chosen, windows.lengths, token_budget(model.device)):
         batch = make_batch(windows, part, model.device)
-        with training_precision(model.device):
+        with precision(model.device):
             loss = span_loss(span_logits(model, batch), batch) / len(chosen)
         loss.backward()
         total += loss.detach()

@@ -15,7 +15,7 @@ from transformers import PreTrainedModel
 from robust_qa.errors import UserError
 from robust_qa.model.batches import make_batch, shuffled_batches, to_device, within_budget
 from robust_qa.model.checkpoint import Checkpoint, load_model
-from robust_qa.model.device import keep_freed_memory, token_budget, training_precision
+from robust_qa.model.device import keep_freed_memory, precision, token_budget
 from robust_qa.model.encoder import span_logits
 from robust_qa.model.finetune import require_finite
 from robust_qa.progress import progress
@@ -125,7 +125,7 @@ def _answer_log_probabilities(
     """[examples, start | end]: `log_probabilities` at the answer, but with gradients."""
     groups = [windows.of_example(example) for example in examples]
     batch = make_batch(windows, np.concatenate(groups), expert.device)
-    with training_precision(expert.device):
+    with precision(expert.device):
         slots = span_logits(expert, batch)[batch.slots]
     per_window = iter(slots.split((windows.size[np.concatenate(groups)] + 1).tolist()))
     answers = []

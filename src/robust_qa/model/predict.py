@@ -1,19 +1,27 @@
 """Windows to logits."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 import torch
 from transformers import PreTrainedModel
 
 from robust_qa.errors import DivergedError
 from robust_qa.model.batches import make_batch, within_budget
-from robust_qa.model.device import keep_freed_memory, token_budget
+from robust_qa.model.device import keep_freed_memory, precision, token_budget
 from robust_qa.model.encoder import span_logits
 from robust_qa.progress import progress
+from robust_qa.study.recipe import Recipe
+from robust_qa.task.examples import Example
+from robust_qa.task.rereading import reread
 from robust_qa.task.windows import Windows
 
 
 @torch.inference_mode()
-def predict(model: PreTrainedModel, windows: Windows, name: str = "predicting") -> np.ndarray:
+def predict(
+    model: PreTrainedModel, windows: Windows, name: str = "predicting", *, fast: bool = False
+) -> np.ndarray:
     """[slots, start | end]. One batch is in flight at a time, however many windows there are."""
     keep_freed_memory()
     model.eval()
@@ -23,7 +31,15 @@ def predict(model: PreTrainedModel, windows: Windows, name: str = "predicting") 
     for part in progress(parts, name, len(parts), "batch"):
         batch = make_batch(windows, part, model.device)
         rows = np.concatenate([np.arange(bounds[window], bounds[window + 1]) for window in part])
-        logits[rows] = span_logits(model, batch)[batch.slots].cpu().numpy()
+        with precision(model.device, fast=fast):
+            logits[rows] = span_logits(model, batch)[batch.slots].cpu().numpy()
     if not np.isfinite(logits).all():
         raise DivergedError("its predictions are NaN; lower learning_rate or set clip")
     return logits
+
+
+def predict_by_recipe(
+    model: PreTrainedModel, examples: Sequence[Example], windows: Windows, recipe: Recipe, name: str
+) -> np.ndarray:
+    run = partial(predict, model, name=name, fast=recipe.fast_prediction)
+    return reread(examples, windows, run(windows), run) if recipe.reread else run(windows)

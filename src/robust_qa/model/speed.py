@@ -9,20 +9,23 @@ import numpy as np
 import torch
 
 from robust_qa.hub import Architecture
-from robust_qa.model.device import best_device, training_precision
+from robust_qa.model.device import best_device, has_bf16
+from robust_qa.study.recipe import Recipe
 
-# The share of the probe's rate that real passes reach. The CPU's is what `make bench` measures;
-# the other is a guess, since nothing has been timed on a GPU.
-_SHARE = {"cpu": 0.8, "gpu": 0.2}
+# The share of the probe's rate that real passes reach. The CPU's are measured; the other is a
+# guess, since nothing has been timed on a GPU.
+_SHARE = {"cpu": 0.8, "cpu in bf16": 0.6, "gpu": 0.2}
 _ADAM_PASSES = 5  # a step reads or writes each weight about as often as this many copies do
 _GPU_STEP_SECONDS = 0.01  # launching a step's kernels
 _LOADING_SECONDS = 1.0
+_SECOND_READING = 0.25  # of the first; less on long documents, and more on single sentences
 
 
 @dataclass(frozen=True)
 class Speed:
     device: str
-    flops: float
+    flops: float  # in fp32
+    fast_flops: float  # in bf16, if the device has it
     copied_floats: float  # per second
 
     def training(
@@ -31,25 +34,37 @@ class Speed:
         steps = epochs * math.ceil(len(lengths) / batch)
         step = _ADAM_PASSES * model.parameters / self.copied_floats
         step += _GPU_STEP_SECONDS * (self.device != "cpu")
-        return _LOADING_SECONDS + 3 * epochs * self.prediction(model, lengths) + steps * step
+        work = 3 * epochs * _forward_flops(model, lengths)
+        return _LOADING_SECONDS + work / self.fast_flops + steps * step
 
-    def prediction(self, model: Architecture, lengths: np.ndarray) -> float:
-        return float(np.sum(model.forward_flops(lengths.astype(float)))) / self.flops
+    def prediction(self, model: Architecture, lengths: np.ndarray, recipe: Recipe) -> float:
+        work = _forward_flops(model, lengths) * (1 + _SECOND_READING * recipe.reread)
+        return work / (self.fast_flops if recipe.fast_prediction else self.flops)
+
+
+def _forward_flops(model: Architecture, lengths: np.ndarray) -> float:
+    return float(np.sum(model.forward_flops(lengths.astype(float))))
 
 
 def measure_speed(threads: int | None = None) -> Speed:
     device, before = best_device(), torch.get_num_threads()
-    size = 1024 if device.type == "cpu" else 4096
-    square, block = torch.ones(size, size, device=device), torch.ones(2, 2**24, device=device)
+    block = torch.ones(2, 2**24, device=device)
     torch.set_num_threads(threads or before)
     try:
-        with training_precision(device):
-            multiplying = _typical_seconds(lambda: square @ square)
+        flops = _flops(device, torch.float32)
+        fast_flops = _flops(device, torch.bfloat16) if has_bf16(device) else flops
         copying = _typical_seconds(lambda: block[0].copy_(block[1]))
     finally:
         torch.set_num_threads(before)
-    share = _SHARE["cpu" if device.type == "cpu" else "gpu"]
-    return Speed(device.type, share * 2 * size**3 / multiplying, block.shape[1] / copying)
+    return Speed(device.type, flops, fast_flops, block.shape[1] / copying)
+
+
+def _flops(device: torch.device, dtype: torch.dtype) -> float:
+    size, kind = (1024, "cpu") if device.type == "cpu" else (4096, "gpu")
+    if kind == "cpu" and dtype == torch.bfloat16:
+        kind = "cpu in bf16"
+    square = torch.ones(size, size, device=device, dtype=dtype)
+    return _SHARE[kind] * 2 * size**3 / _typical_seconds(lambda: square @ square)
 
 
 def _typical_seconds(work: Callable[[], torch.Tensor]) -> float:

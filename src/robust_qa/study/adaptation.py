@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from robust_qa.study.recipe import Recipe, require
 
+UNTOUCHED = "untouched"  # the starting model with its own decoding; other candidates are blends
 START = "0"  # the name of the blend that is the starting weights
 
 
@@ -42,6 +43,6 @@ def for_size(adapt: Adaptation, recipe: Recipe, tokens: int) -> tuple[Adaptation
     """Where training takes seconds, buy folds that learn from more, finer blends and a soup."""
     if tokens > adapt.small_data:
         return adapt, recipe
-    between = ((low + high) / 2 for low, high in pairwise(sorted(adapt.blends)))
+    between = ((low + high) / 2 for low, high in pairwise([0, *sorted(adapt.blends)]))
     finer = replace(adapt, folds=2 * adapt.folds, blends=tuple(sorted({*adapt.blends, *between})))
     return finer, recipe if recipe.reinit else replace(recipe, soup=max(recipe.soup, 3))

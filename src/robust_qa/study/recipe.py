@@ -84,6 +84,9 @@ class Recipe:
     adapt: bool = False  # one model for each domain, chosen as `robust-qa adapt` chooses
     fixed_blends: dict[str, float] = field(default_factory=dict)  # by domain, in place of folds
 
+    reread: bool = False  # read the likeliest sentences a second time, by themselves
+    fast_prediction: bool = False  # in bf16 where the device has it, as training always is
+
     select_on: str | None = None  # keep the step with the best F1 on this split, not the last
     evaluate_every: int = 5000
     keep_weights: bool = False

@@ -15,7 +15,7 @@ from robust_qa.task.spans import Span, likeliest_spans, span_scores
 from robust_qa.task.windows import Windows
 
 SETTINGS_FILE = "robust_qa.json"
-FORMAT = 2  # format 1 lacks some keys, whose defaults decode as it did
+FORMAT = 3  # earlier formats lack some keys, whose defaults decode as they did
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class ReaderSettings:
     intercept: float = 0.0
     no_answer_margin: float | None = None  # abstain once [CLS] leads the best span by more
     searched_windows: int | None = None  # read only this many, those most like the question
+    reread: bool = False  # read the likeliest sentences a second time, by themselves
 
     def confidence(self, probability: float) -> float:
         return logistic(self.slope * log_odds(probability) + self.intercept)

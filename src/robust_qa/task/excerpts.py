@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from robust_qa.task.examples import Example
-from robust_qa.task.windows import Windows
+from robust_qa.task.windows import Windows, spliced
 
 WHOLE = 256  # tokens; a passage of up to this many is trained on as it is
 AROUND_ANSWER, AROUND_RIVAL = 112, 64
@@ -22,37 +22,20 @@ def excerpts(
 ) -> Windows:
     """`logits` are the starting model's on `read`, whose passages are those of `labelled`."""
     generator = np.random.default_rng(0)
-    rows, tokens = [], []
+    kept, labels = {}, []
     for index in np.unique(labelled.example).tolist():
         own = labelled.of_example(index)
-        places, appeal = _start_appeal(read, logits, index)
+        slots, places = read.passage_slots(index)
+        appeal = logits[slots, 0]
         if labelled.label[own].any():
-            kept, label = _answered(examples[index], labelled, own, places, appeal, generator)
+            found, label = _answered(examples[index], labelled, own, places, appeal, generator)
         else:
             passage = labelled.first[own[0]], (labelled.first + labelled.size)[own].max()
             size = min(WHOLE, labelled.size[own].max())
-            kept, label = _stretch(places[appeal.argmax()] - size // 2, size, *passage), [0, 0]
-        rows.append((index, len(kept), *label))
-        tokens.append(kept)
-    table, kept = np.array(rows, np.int64).reshape(-1, 4), np.concatenate([[], *tokens]).astype(int)
-    return replace(
-        labelled,
-        passage_tokens=labelled.passage_tokens[kept],
-        passage_spans=labelled.passage_spans[kept],
-        example=table[:, 0],
-        first=np.cumsum(table[:, 1]) - table[:, 1],
-        size=table[:, 1],
-        label=table[:, 2:],
-    )
-
-
-def _start_appeal(read: Windows, logits: np.ndarray, index: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each token that was read, by its place among all passages, and its start logit."""
-    own, bounds = read.of_example(index), read.slot_bounds
-    return (
-        np.concatenate([read.first[window] + np.arange(read.size[window]) for window in own]),
-        np.concatenate([logits[bounds[window] + 1 : bounds[window + 1], 0] for window in own]),
-    )
+            found, label = _stretch(places[appeal.argmax()] - size // 2, size, *passage), [0, 0]
+        kept[index] = found
+        labels.append(label)
+    return replace(spliced(labelled, kept), label=np.array(labels, np.int64).reshape(-1, 2))
 
 
 def _stretch(first: int, size: int, low: int, high: int) -> np.ndarray:

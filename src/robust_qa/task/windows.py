@@ -1,8 +1,8 @@
 """Cut passages into overlapping windows that fit a model."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -65,6 +65,14 @@ class Windows:
     def of_example(self, example: int) -> np.ndarray:
         return np.arange(self.window_bounds[example], self.window_bounds[example + 1])
 
+    def passage_slots(self, example: int) -> tuple[np.ndarray, np.ndarray]:
+        """An example's slots without [CLS], and each one's place in `passage_tokens`."""
+        own = self.of_example(example)
+        sizes = self.size[own]
+        within = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        slots, places = self.slot_bounds[own] + 1, self.first[own]
+        return np.repeat(slots, sizes) + within, np.repeat(places, sizes) + within
+
     def inputs(self, window: int) -> tuple[np.ndarray, np.ndarray]:
         """One window's token ids and token type ids."""
         example, first = self.example[window], self.first[window]
@@ -74,6 +82,21 @@ class Windows:
         }
         parts = [marked.get(token, [token]) for token in self.template[0].tolist()]
         return np.concatenate(parts), np.repeat(self.template[1], [len(part) for part in parts])
+
+
+def spliced(windows: Windows, kept: Mapping[int, np.ndarray]) -> Windows:
+    """One unlabelled window for each of some examples, from these places in `passage_tokens`."""
+    places = np.concatenate([np.empty(0, int), *kept.values()])
+    sizes = np.array([len(own) for own in kept.values()], np.int64)
+    return replace(
+        windows,
+        passage_tokens=windows.passage_tokens[places],
+        passage_spans=windows.passage_spans[places],
+        example=np.array(list(kept), np.int64),
+        first=np.cumsum(sizes) - sizes,
+        size=sizes,
+        label=np.zeros((len(kept), 2), np.int64),
+    )
 
 
 def window_starts(passage_length: int, room: int, overlap: int) -> list[int]:

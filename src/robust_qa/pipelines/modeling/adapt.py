@@ -19,6 +19,7 @@ def create_pipeline(study: Study, adapt: Adaptation) -> Pipeline:
             nodes.read_with_start,
             start
             | {
+                "recipe": "params:recipe",
                 "examples": "questions__own",
                 "plain": "windows__own",
                 "labelled": "windows__own-labelled",
@@ -32,7 +33,8 @@ def create_pipeline(study: Study, adapt: Adaptation) -> Pipeline:
         *(
             wire(
                 nodes.train_fold,
-                training | {"judged": "windows__judged", "folds": "folds"},
+                training
+                | {"examples": "questions__own", "judged": "windows__judged", "folds": "folds"},
                 f"{name}.logits",
                 "train",
                 name,

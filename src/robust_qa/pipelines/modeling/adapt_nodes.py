@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from robust_qa.study.adaptation import START
+from robust_qa.study.adaptation import START, UNTOUCHED
 from robust_qa.study.recipe import Recipe
 from robust_qa.task import shortlist
 from robust_qa.task.confidence import ReaderSettings
 from robust_qa.task.examples import Example
 from robust_qa.task.excerpts import excerpts
 from robust_qa.task.lengths import fitted_decoding, with_length_prior
+from robust_qa.task.rereading import reread
 from robust_qa.task.windows import Windows
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ class Folder:
 
 def read_with_start(
     start: Path,
+    recipe: Recipe,
     examples: list[Example],
     plain: Windows,
     labelled: Windows,
@@ -43,14 +46,25 @@ def read_with_start(
 
     search = shortlist.fitted_search(labelled)
     read = shortlist.searched(plain, search)
-    logits = predict(load_model(start), read, "the starting model")
-    judged = shortlist.most_appealing(read, shortlist.window_appeal(read, logits), judged_windows)
+    run = partial(
+        predict, load_model(start), name="the starting model", fast=recipe.fast_prediction
+    )
+    logits = run(read)
+    best = shortlist.most_appealing(read, shortlist.window_appeal(read, logits), judged_windows)
+    judged, once = shortlist.keep_windows(read, best), logits[shortlist.slots_of(read, best)]
+    # The start may be an adapted model, which can read twice already.
+    rereads = {UNTOUCHED: _own_settings(start).reread, START: recipe.reread}
+    twice = reread(examples, judged, once, run) if any(rereads.values()) else once
     return (
         excerpts(examples, labelled, read, logits),
-        shortlist.keep_windows(read, judged),
-        {START: logits[shortlist.slots_of(read, judged)]},
-        {"searched_windows": search, "shortlisted": bool(judged.sum() < len(plain))},
+        judged,
+        {name: twice if again else once for name, again in rereads.items()},
+        {"searched_windows": search, "shortlisted": bool(len(judged) < len(plain))},
     )
+
+
+def _own_settings(start: Path) -> ReaderSettings:
+    return ReaderSettings.load(start) or ReaderSettings()
 
 
 def _in_fold(windows: Windows, folds: dict[str, Any], fold: int) -> np.ndarray:
@@ -60,6 +74,7 @@ def _in_fold(windows: Windows, folds: dict[str, Any], fold: int) -> np.ndarray:
 def train_fold(
     start: Path,
     recipe: Recipe,
+    examples: list[Example],
     training: Windows,
     judged: Windows,
     folds: dict[str, Any],
@@ -70,7 +85,7 @@ def train_fold(
     from robust_qa.model.checkpoint import load_model
     from robust_qa.model.finetune import finetune
     from robust_qa.model.merge import blend_into, copy_of_weights
-    from robust_qa.model.predict import predict
+    from robust_qa.model.predict import predict_by_recipe
 
     held_out = shortlist.keep_windows(judged, _in_fold(judged, folds, fold))
     others = shortlist.keep_windows(training, ~_in_fold(training, folds, fold))
@@ -81,7 +96,7 @@ def train_fold(
     after, logits = copy_of_weights(model), {}
     for blend in blends:
         blend_into(model, before, after, blend)
-        logits[f"{blend:g}"] = predict(model, held_out, f"fold {fold}")
+        logits[f"{blend:g}"] = predict_by_recipe(model, examples, held_out, recipe, f"fold {fold}")
     return logits
 
 
@@ -104,25 +119,29 @@ def choose_candidate(
             logits.setdefault(blend, np.empty_like(logits[START]))[slots] = held_out
 
     own = replace(
-        ReaderSettings.load(start) or ReaderSettings(),
+        _own_settings(start),
         windows=recipe.windows,
         searched_windows=reading["searched_windows"],
     )
     plain = fitted_decoding(windows["training"])
-    fitted = {name: with_length_prior(plain, examples, judged, at) for name, at in logits.items()}
-    tables = {
-        choice.UNTOUCHED: choice.candidate_table(examples, judged, logits[START], own.decoding)
+    fitted = {
+        name: with_length_prior(plain, examples, judged, at)
+        for name, at in logits.items()
+        if name != UNTOUCHED
     }
-    tables |= {
-        name: choice.candidate_table(examples, judged, at, fitted[name])
+    tables = {
+        name: choice.candidate_table(examples, judged, at, fitted.get(name, own.decoding))
         for name, at in logits.items()
     }
     questions = choice.question_table(examples, folds["of_question"])
 
     name, settings = choice.choose(tables, questions, own, fitted)
+    if name != UNTOUCHED:
+        settings = replace(settings, reread=recipe.reread)
     held_out = choice.held_out_table(tables, questions, own, fitted)
     chosen = {
-        "blend": 0.0 if name == choice.UNTOUCHED else float(name),
+        "candidate": name,
+        "blend": 0.0 if name == UNTOUCHED else float(name),
         "settings": asdict(settings),
         "questions": len(examples),
         "shortlisted": reading["shortlisted"],

@@ -1,6 +1,7 @@
 """The ONNX nodes of the `adapt` study."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from robust_qa.pipelines.modeling.adapt_nodes import Arrays, Folder
-from robust_qa.study.adaptation import START
+from robust_qa.study.adaptation import START, UNTOUCHED
 from robust_qa.task.confidence import ReaderSettings
 from robust_qa.task.examples import Example
 from robust_qa.task.shortlist import keep_windows
@@ -38,7 +39,6 @@ def measure_export(
     """
     from robust_qa.analysis.choice import candidate_table, outcomes
     from robust_qa.model.export import export_int8
-    from robust_qa.model.onnx_runtime import onnx_predictor
     from robust_qa.reader import Reader
 
     settings = ReaderSettings.from_dict(choice["settings"])
@@ -50,12 +50,15 @@ def measure_export(
     with tempfile.TemporaryDirectory() as scratch:
         if choice["blend"]:
             export_int8(start, Path(scratch))
-        rounded = onnx_predictor(Path(scratch) if choice["blend"] else exported)(judged)
-    full, small = (answers(len(examples), judged, own) for own in (start_logits[START], rounded))
+        reader = Reader.load(Path(scratch) if choice["blend"] else exported)
+        rounded = replace(reader, settings=settings).logits(examples, judged)
+    exact = start_logits[UNTOUCHED if choice["candidate"] == UNTOUCHED else START]
+    full, small = (answers(len(examples), judged, own) for own in (exact, rounded))
 
     few = keep_windows(judged, judged.example < _COMPARED)
     saved, shipped = (
-        answers(_COMPARED, few, Reader.load(folder).predict(few)) for folder in (model, exported)
+        answers(_COMPARED, few, Reader.load(folder).logits(examples, few))
+        for folder in (model, exported)
     )
     same = (saved["start"] == shipped["start"]) & (saved["end"] == shipped["end"])
     return {

@@ -25,6 +25,7 @@ Features = dict[str, list[np.ndarray]]
 def train_and_predict(
     recipe: Recipe,
     start: Path,
+    examples: dict[str, list[Example]],
     predict_on: dict[str, Windows],
     run: str,
     train_on: Windows | None = None,
@@ -33,14 +34,15 @@ def train_and_predict(
     """One node does both, so that a hundred runs need not store a hundred checkpoints."""
     from robust_qa.model.checkpoint import Checkpoint, load_model
     from robust_qa.model.merge import finetune_and_merge
-    from robust_qa.model.predict import predict
+    from robust_qa.model.predict import predict_by_recipe
 
     began = time.perf_counter()
     model = load_model(start, new_head_seed=recipe.seed if train_on is not None else None)
 
     def selection_f1() -> float:
         assert select_on
-        return f1_per_question(logits=predict(model, select_on["windows"], run), **select_on).mean()
+        logits = predict_by_recipe(model, select_on["examples"], select_on["windows"], recipe, run)
+        return f1_per_question(logits=logits, **select_on).mean()
 
     history = {}
     if train_on is not None:
@@ -48,7 +50,10 @@ def train_and_predict(
             finetune_and_merge(model, train_on, recipe, selection_f1 if select_on else None, run)
         )
     outputs = {
-        "logits": {key: predict(model, own, f"{run} on {key}") for key, own in predict_on.items()},
+        "logits": {
+            key: predict_by_recipe(model, examples[key], own, recipe, f"{run} on {key}")
+            for key, own in predict_on.items()
+        },
         "history": history | _work(train_on, began, model.device.type),
     }
     return outputs | ({"checkpoint": Checkpoint(model, start)} if recipe.keep_weights else {})

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +33,7 @@ def adapt_and_predict(
 ) -> dict[str, Any]:
     """A domain without training questions is answered by the start."""
     from robust_qa.model.checkpoint import load_model
-    from robust_qa.model.predict import predict
+    from robust_qa.model.predict import predict_by_recipe
 
     known = dict.fromkeys(example.domain for example in train_on)
     if strangers := [domain for domain in recipe.fixed_blends if domain not in known]:
@@ -44,12 +44,15 @@ def adapt_and_predict(
     for domain in dict.fromkeys(example.domain for own in examples.values() for example in own):
         if labelled := [example for example in train_on if example.domain == domain]:
             model, choices[domain] = _adapted(start, recipe, labelled, fold_seed)
+            reading = replace(recipe, reread=choices[domain]["reread"])
         else:
-            model = load_model(start)
+            model, reading = load_model(start), recipe
         for key, windows in predict_on.items():
             inside = np.array([e.domain == domain for e in examples[key]])[windows.example]
             own = keep_windows(windows, inside)
-            logits[key][slots_of(windows, inside)] = predict(model, own, f"{run} on {domain}")
+            logits[key][slots_of(windows, inside)] = predict_by_recipe(
+                model, examples[key], own, reading, f"{run} on {domain}"
+            )
     history = {
         "choices": choices,
         "questions": sum(choice["questions"] for choice in choices.values()),
@@ -72,21 +75,23 @@ def _adapted(
     settings, recipe = for_size(Adaptation(), recipe, plain.lengths.sum())
     folds = {"of_question": assign_folds(examples, settings.folds, seed)[0]}
     training, judged, start_logits, reading = steps.read_with_start(
-        start, examples, plain, labelled, settings.judged_windows
+        start, recipe, examples, plain, labelled, settings.judged_windows
     )
     fold_logits = [
-        steps.train_fold(start, recipe, training, judged, folds, fold, settings.blends)
+        steps.train_fold(start, recipe, examples, training, judged, folds, fold, settings.blends)
         for fold in range(settings.folds if recipe.has_folds(domain) else 0)
     ]
     windows = {"judged": judged, "training": training}
     choice, *_ = steps.choose_candidate(
         start, recipe, examples, windows, reading, folds, start_logits, fold_logits
     )
-    chosen = {"blend": choice["blend"], "decoding": choice["settings"]["decoding"]}
+    chosen = {"blend": choice["blend"]} | {
+        key: choice["settings"][key] for key in ("decoding", "reread")
+    }
     if domain in recipe.fixed_blends:
         blend, decoding = recipe.fixed_blends[domain], fitted_decoding(training)
         if not blend:  # finetuned weights have no held-out answers here to fit a prior to
             decoding = with_length_prior(decoding, examples, judged, start_logits[START])
-        chosen = {"blend": blend, "decoding": asdict(decoding)}
+        chosen = {"blend": blend, "decoding": asdict(decoding), "reread": recipe.reread}
     model = steps.chosen_model(start, recipe, training, chosen)
     return model, chosen | {"questions": len(examples)}

@@ -1,0 +1,74 @@
+"""Read a passage twice: all of it, and then only its likeliest sentences.
+
+A small model is easily distracted, and never sees rivals from different windows side by side.
+The second reading is folded into the logits of the first, so they decode as any others do.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from robust_qa.task.examples import Example
+from robust_qa.task.windows import Windows, spliced
+
+# A full stop after an initial, or after a title such as "Dr", ends no sentence.
+_SENTENCE_END = r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?]["”')]?\s+|[\n。！？]\s*"""
+_CLAUSE_END = rf"{_SENTENCE_END}|[,;]\s+|[)，；]|(?=\()"
+# Where to cut, and how many parts to keep. Clauses are for passages of too few sentences.
+_CUTS = (_SENTENCE_END, 4), (_CLAUSE_END, 2)
+
+
+def reread(
+    examples: Sequence[Example],
+    windows: Windows,
+    logits: np.ndarray,
+    predict: Callable[[Windows], np.ndarray],
+) -> np.ndarray:
+    """`logits` are what `predict` gave for `windows`."""
+    kept = likeliest_parts(examples, windows, logits)
+    if not kept:
+        return logits
+    shorter, logits = spliced(windows, kept), logits.copy()
+    again = np.split(predict(shorter), shorter.slot_bounds[1:-1])
+    for (index, places), own in zip(kept.items(), again, strict=True):
+        slots, at = windows.passage_slots(index)
+        inside = np.isin(at, places)
+        second = own[1:][np.searchsorted(places, at[inside])]
+        logits[slots[inside]] = _agreed(logits[slots[inside]], second)
+    return logits
+
+
+def likeliest_parts(
+    examples: Sequence[Example], windows: Windows, logits: np.ndarray
+) -> dict[int, np.ndarray]:
+    """By example, the places of the tokens to read again. They fit into one of its windows."""
+    ends = cache(lambda pattern, text: np.array([end.end() for end in re.finditer(pattern, text)]))
+    kept = {}
+    for index in np.unique(windows.example).tolist():
+        slots, at = windows.passage_slots(index)
+        places, place_of_slot = np.unique(at, return_inverse=True)
+        starts = windows.passage_spans[places, 0]
+        for pattern, count in _CUTS:
+            part = np.searchsorted(ends(pattern, examples[index].context), starts, side="right")
+            if len(np.unique(part)) > count:
+                break
+        else:
+            continue
+        appeal = np.bincount(part[place_of_slot], softmax(logits[slots], axis=0).sum(axis=1))
+        best = np.argsort(-appeal, kind="stable")[:count]
+        room = windows.size[windows.of_example(index)].max()
+        if (fitting := best[np.bincount(part)[best].cumsum() <= room]).size:
+            kept[index] = places[np.isin(part, fitting)]
+    return kept
+
+
+def _agreed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The mean of two readings, with the first one's total probability.
+
+    The rest of the passage and [CLS], which were read once, can then still be compared with it.
+    """
+    mean = (first + second) / 2
+    return mean - logsumexp(mean, axis=0) + logsumexp(first, axis=0)
