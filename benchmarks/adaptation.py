@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from transformers import PreTrainedModel
 from workload import BATCH_SIZE, FULL_LENGTH
 
 from robust_qa import Reader
@@ -64,7 +65,12 @@ def plainly_finetuned(start: str, reader: Reader, training: Examples) -> Reader:
     holding = most_appealing(windows, np.where(windows.label[:, 0] > 0, lots, -np.inf), 1)
     model = load_model(locate_model(start))
     finetune(model, keep_windows(windows, holding), PLAIN)
-    return replace(reader, predict=partial(predict, model))
+    return with_model(reader, model)
+
+
+def with_model(reader: Reader, model: PreTrainedModel) -> Reader:
+    """In bf16 where the device has it, as the `fewshot` study predicts."""
+    return replace(reader, predict=partial(predict, model, fast=True))
 
 
 def answer_table(name: str, reader: Reader, examples: Examples) -> pd.DataFrame:
@@ -107,9 +113,9 @@ def measure(start: str, training: Examples, unseen: Examples, folder: Path) -> N
     search = adapted.settings.searched_windows
     searching = replace(untouched, settings=replace(untouched.settings, searched_windows=search))
     readers = {
-        "start": searching,
+        "start": with_model(searching, load_model(locate_model(start))),
         "plain": plainly_finetuned(start, searching, training),
-        "adapt": adapted,
+        "adapt": with_model(adapted, load_model(folder / "model")),
         "export": Reader.load(folder / "model-onnx"),
     }
     answers = pd.concat(answer_table(name, reader, unseen) for name, reader in readers.items())

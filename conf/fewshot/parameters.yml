@@ -28,22 +28,37 @@ variants:
   short: &short {epochs: 2, learning_rate: 5.0e-5, freeze_embeddings: true}
   halfway: {<<: *short, blend: 0.5}
   soup: {<<: *short, soup: 3}
+  reread: {epochs: 0, reread: true, seeds: 1}
+  decoded:
+    epochs: 0
+    reread: true
+    adapt: true
+    fixed_blends: {duorc: 0, race: 0, relation_extraction: 0}
+    seeds: 1
+  everywhere:
+    <<: *short
+    reread: true
+    adapt: true
+    fixed_blends: {duorc: 0.5, race: 0.5, relation_extraction: 0.5}
 
-  # The finished systems. Blends that are not fixed on validation are left to the folds.
+  # The finished systems. benchmarks/relations.py chose their blends.
   course:
     <<: *short
+    reread: true
     adapt: true
-    fixed_blends: {relation_extraction: 1}
+    fixed_blends: {duorc: 0, race: 0, relation_extraction: 0.5}
+    fixed_priors: {relation_extraction: 0.2}
     seeds: 1
   tinyroberta: {start: deepset/tinyroberta-squad2, epochs: 0, seeds: 1}
   adapted: &adapted  # `robust-qa adapt` with its defaults
     <<: *short
     start: deepset/tinyroberta-squad2
+    reread: true
     adapt: true
     seeds: 1
   open:
     <<: *adapted
-    fixed_blends: {duorc: 0, relation_extraction: 1}
+    fixed_blends: {duorc: 0, race: 0, relation_extraction: 0.25}
 
 comparisons:
   record:
@@ -61,6 +76,13 @@ comparisons:
       a shorter recipe: [short, plain]
       interpolation: [halfway, short]
       a soup of three: [soup, short]
+  reading:
+    title: What reading and decoding are worth
+    variants: [untouched, reread, decoded, everywhere]
+    contrasts:
+      a second reading: [reread, untouched]
+      fitted decoding: [decoded, reread]
+      halfway weights in every domain: [everywhere, decoded]
   adaptation:
     title: What a hundred questions buy
     variants: [untouched, plain, augmented, ensemble]

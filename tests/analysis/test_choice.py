@@ -35,6 +35,17 @@ def test_a_gain_within_the_noise_buys_fitted_decoding_but_not_new_weights():
     assert choose({UNTOUCHED: start, "0": shuffled}, QUESTIONS, *SETTINGS)[0] == "0"
 
 
+@pytest.mark.parametrize(("further_right", "chosen"), [(91, "0.5"), (110, "1")])
+def test_a_longer_step_must_gain_a_standard_error_over_a_shorter_one(further_right, chosen):
+    number = np.arange(COUNT)
+    tables = {
+        UNTOUCHED: table(number < 50),
+        "1": table((number >= 5) & (number < further_right)),
+        "0.5": table(number < 84),
+    }
+    assert choose(tables, QUESTIONS, *SETTINGS)[0] == chosen
+
+
 def test_a_gain_in_one_domain_does_not_buy_clear_harm_in_another():
     questions, number = QUESTIONS.assign(domain=np.arange(COUNT) // 60), np.arange(COUNT)
     tables = {UNTOUCHED: table(number >= 60), "1": table((number < 60) | (number >= 80))}

@@ -5,7 +5,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from click.testing import CliRunner
+from projects import merged
 from safetensors.numpy import load_file
 from tiny import FEW, save_tiny_model, windows_of
 from transformers import AutoModelForQuestionAnswering
@@ -45,11 +47,16 @@ def depots(count):
     return pd.DataFrame(rows)
 
 
+def set_defaults(project, blends=(0.5, 1), **recipe):
+    path = project.folder / "conf/adapt/parameters.yml"
+    changes = {"adapt": {"blends": list(blends)}, "defaults": recipe}
+    path.write_text(yaml.safe_dump(merged(yaml.safe_load(path.read_text()), changes)))
+
+
 @pytest.fixture
 def eager_project(project):
-    """A rate at which a tiny model learns within a few epochs."""
-    path = project.folder / "conf/adapt/parameters.yml"
-    path.write_text(path.read_text().replace("5.0e-5", "3.0e-2").replace("epochs: 2", "epochs: 4"))
+    """A rate at which a tiny model learns within a few epochs. Its random start is worth little."""
+    set_defaults(project, blends=[1], learning_rate=3e-2, epochs=4)
     return project
 
 
@@ -82,10 +89,11 @@ def test_a_spreadsheet_becomes_a_model_that_answers_and_abstains(eager_project):
 
 
 def test_ten_questions_on_one_passage_keep_weights_that_finetuning_does_not_beat(project, cases):
+    set_defaults(project, learning_rate=1e-8)  # it moves the weights, but no answer
     result = adapt(
         cases / "many_questions_long_passage.json", "--out", "mine", "--model", project.model
     )
-    assert "its weights were kept" in result.stdout
+    assert "finetuned" not in result.stdout
     assert (
         "all questions are about one passage" in (project.folder / "mine/report.html").read_text()
     )

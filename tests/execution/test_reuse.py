@@ -114,6 +114,16 @@ def test_a_new_field_at_its_default_changes_no_receipt():
     assert plain(Old(0.5)) == plain(New(0.5)) != plain(New(0.5, 1))
 
 
+def test_a_receipt_from_before_a_field_of_mappings_still_holds(project):
+    project.configure(seeds=1, run=["first"])
+    project.run()
+    path = project.folder / "data/09_receipts/small/first.seed_0.train.json"
+    receipt = json.loads(path.read_text())
+    del receipt["parameters"]["recipe"]["fixed_priors"]
+    path.write_text(json.dumps(receipt))
+    assert project.run() == set()
+
+
 KILLED = """
 import os, signal, sys
 import numpy, transformers

@@ -46,7 +46,7 @@ def test_each_domain_gets_its_own_model_and_decoding_and_a_new_domain_gets_the_s
 
 
 def test_a_domain_can_be_finetuned_whatever_the_folds_would_say(project):
-    forced = {"adapt": True, "fixed_blends": {"forum": 0.3}}
+    forced = {"adapt": True, "fixed_blends": {"forum": 0.3}, "fixed_priors": {"forum": 0.7}}
     project.configure(
         seeds=1,
         corpus={"domains": ["forum", "records"], "subsample": {"oodomain_train": 6}},
@@ -57,6 +57,8 @@ def test_a_domain_can_be_finetuned_whatever_the_folds_would_say(project):
     choices = project.history("first.seed_0")["choices"]
     assert choices["forum"]["blend"] == 0.3 != choices["records"]["blend"]
     assert choices["forum"]["decoding"]["pool_texts"]
+    priors = [choices[name]["decoding"]["length_prior"] for name in ("forum", "records")]
+    assert priors[0] == 0.7 != priors[1]
 
 
 def test_a_run_rereads_with_or_without_a_model_for_each_domain(project):

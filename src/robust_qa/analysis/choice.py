@@ -16,9 +16,8 @@ from robust_qa.task.metrics import score_answer
 from robust_qa.task.spans import NO_SPAN
 from robust_qa.task.windows import Windows
 
-# New weights are worth their gain less this many standard errors. The error grows with the distance
-# from the start, so noise alone keeps the start or stays near it. Fitted decoding needs only
-# a gain, since no score had a part in fitting it.
+# New weights are worth their gain less this many standard errors, so that noise alone keeps the
+# start. Fitted decoding needs only a gain, since no score had a part in fitting it.
 _CAUTION = 0.5
 _CLEAR_HARM = 2.0  # standard errors
 
@@ -84,8 +83,8 @@ def fit_calibration(answered: pd.DataFrame) -> tuple[float, float]:
     return float(slope), float(intercept)
 
 
-def _worth(name: str, gains: pd.Series, questions: pd.DataFrame) -> float:
-    """Every domain counts the same, and none may clearly lose."""
+def _by_domain(gains: pd.Series, questions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each domain's mean gain, and its variance over passages."""
     means, variances = [], []
     for _, own in questions.assign(gain=gains).groupby("domain"):
         units = own["passage"] if own["passage"].nunique() > 1 else own.index
@@ -94,10 +93,37 @@ def _worth(name: str, gains: pd.Series, questions: pd.DataFrame) -> float:
         variances.append(
             (residuals**2).sum() / len(own) ** 2 * len(residuals) / max(len(residuals) - 1, 1)
         )
-    if len(means) > 1 and (np.array(means) + _CLEAR_HARM * np.sqrt(variances) < 0).any():
+    return np.array(means), np.array(variances)
+
+
+def _less_errors(means: np.ndarray, variances: np.ndarray, errors: float) -> float:
+    """The mean over domains, which all count the same, less so many standard errors."""
+    return float(means.mean() - errors * np.sqrt(variances.sum()) / len(means))
+
+
+def _worth(name: str, gains: pd.Series, questions: pd.DataFrame) -> float:
+    means, variances = _by_domain(gains, questions)
+    if len(means) > 1 and (means + _CLEAR_HARM * np.sqrt(variances) < 0).any():
         return -np.inf
-    caution = 0 if name == START else _CAUTION
-    return float(np.mean(means) - caution * np.sqrt(sum(variances)) / len(means))
+    return _less_errors(means, variances, 0 if name == START else _CAUTION)
+
+
+def _best(gains: Mapping[str, pd.Series], questions: pd.DataFrame) -> str:
+    """Of the candidates within a standard error of the leader, the nearest to the start.
+
+    The folds hold only questions like the user's. The further weights move, the more they forget
+    of every other kind, so a longer step has to earn its place.
+    """
+    worth = {name: _worth(name, own, questions) for name, own in gains.items()}
+    gaining = sorted((name for name in gains if worth[name] > 0), key=float)
+    if not gaining:
+        return UNTOUCHED
+    leader = gains[max(gaining, key=worth.__getitem__)]
+    return next(
+        name
+        for name in gaining
+        if _less_errors(*_by_domain(leader - gains[name], questions), errors=1) <= 0
+    )
 
 
 def choose(
@@ -111,7 +137,7 @@ def choose(
     margins = {name: fit_margin(table.loc[rows]) for name, table in tables.items()}
     answered = {name: outcomes(table.loc[rows], margins[name]) for name, table in tables.items()}
     gains = {name: found["f1"] - answered[UNTOUCHED]["f1"] for name, found in answered.items()}
-    best = max([UNTOUCHED, *tables], key=lambda name: _worth(name, gains[name], questions))
+    best = _best(gains, questions)
     slope, intercept = fit_calibration(answered[best])
     decoding = own.decoding if best == UNTOUCHED else fitted[best]
     return best, replace(

@@ -6,7 +6,7 @@ A receipt is written last and covers the outputs too, so none vouches for a half
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -130,6 +130,7 @@ def plain(value: Any) -> Any:
 def _differences(old: Any, new: Any, key: str = "parameters") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for inner in sorted(old.keys() | new.keys()):
-            yield from _differences(old.get(inner, MISSING), new.get(inner, MISSING), inner)
+            # A new field that is an empty mapping by default changes nothing either.
+            yield from _differences(old.get(inner, {}), new.get(inner, {}), inner)
     elif old != new:
         yield key

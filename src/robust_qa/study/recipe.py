@@ -83,6 +83,7 @@ class Recipe:
     blend: float = 1.0  # how far from the start to the finetuned weights
     adapt: bool = False  # one model for each domain, chosen as `robust-qa adapt` chooses
     fixed_blends: dict[str, float] = field(default_factory=dict)  # by domain, in place of folds
+    fixed_priors: dict[str, float] = field(default_factory=dict)  # likewise, the length prior
 
     reread: bool = False  # read the likeliest sentences a second time, by themselves
     fast_prediction: bool = False  # in bf16 where the device has it, as training always is
@@ -118,6 +119,11 @@ class Recipe:
         require(
             all(0 <= blend <= 1 for blend in self.fixed_blends.values()),
             "fixed_blends must lie from 0 to 1",
+        )
+        require(
+            self.fixed_priors.keys() <= self.fixed_blends.keys()
+            and all(map(math.isfinite, self.fixed_priors.values())),
+            "fixed_priors takes a number for domains that fixed_blends names",
         )
         require(not self.adapt or self.blend == 1, "adapt chooses its blend; use fixed_blends")
         require(

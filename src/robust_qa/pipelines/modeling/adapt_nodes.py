@@ -158,7 +158,9 @@ def chosen_model(
 
     model = load_model(start)
     if choice["blend"]:
-        chosen = replace(recipe, blend=choice["blend"], adapt=False, fixed_blends={})
+        chosen = replace(
+            recipe, blend=choice["blend"], adapt=False, fixed_blends={}, fixed_priors={}
+        )
         finetune_and_merge(model, training, chosen, name="all questions")
     return model
 

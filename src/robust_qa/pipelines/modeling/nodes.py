@@ -25,9 +25,9 @@ Features = dict[str, list[np.ndarray]]
 def train_and_predict(
     recipe: Recipe,
     start: Path,
-    examples: dict[str, list[Example]],
     predict_on: dict[str, Windows],
     run: str,
+    examples: dict[str, list[Example]] | None = None,  # only rereading needs the passages' text
     train_on: Windows | None = None,
     select_on: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
@@ -51,7 +51,9 @@ def train_and_predict(
         )
     outputs = {
         "logits": {
-            key: predict_by_recipe(model, examples[key], own, recipe, f"{run} on {key}")
+            key: predict_by_recipe(
+                model, examples[key] if examples else (), own, recipe, f"{run} on {key}"
+            )
             for key, own in predict_on.items()
         },
         "history": history | _work(train_on, began, model.device.type),

@@ -32,11 +32,13 @@ def _finetuning(grid: Grid, run: Run) -> Node:
         "recipe": f"params:runs.{run.name}",
         "start": start,
         "train_on": names.windows(run.train) if run.train else None,
-        "examples": {own.key: names.questions(own.questions) for own in run.predict},
         "predict_on": {own.key: names.windows(own) for own in run.predict},
     }
     node = partial(wire, outputs=_outputs(run), name="train", namespace=run.name, tags=("train",))
-    if run.train and getattr(run.recipe, "adapt", False):
+    adapts = getattr(run.recipe, "adapt", False)
+    if adapts or getattr(run.recipe, "reread", False):
+        inputs["examples"] = {own.key: names.questions(own.questions) for own in run.predict}
+    if run.train and adapts:
         inputs["train_on"] = names.questions(run.train.questions)
         seed = grid.study.corpus.seed
         return node(per_domain.adapt_and_predict, inputs, run=run.name, fold_seed=seed)
