@@ -10,7 +10,7 @@ import torch
 import transformers
 from workload import BATCH_SIZE, FULL_LENGTH, random_distilbert, synthetic_windows
 
-from robust_qa.model.device import best_device
+from robust_qa.model.device import best_device, has_bf16
 from robust_qa.model.finetune import finetune
 from robust_qa.model.predict import predict
 from robust_qa.study.recipe import Recipe
@@ -79,7 +79,7 @@ def train_padded(lengths: np.ndarray) -> float:
     return now() - began
 
 
-def train_trainer(lengths: np.ndarray, **settings: str) -> float:
+def train_trainer(lengths: np.ndarray, **settings: object) -> float:
     """Only the steps are timed, so Trainer's set-up does not count against it."""
     marks = []
 
@@ -119,9 +119,13 @@ def train_trainer_grouped(lengths: np.ndarray) -> float:
     return train_trainer(grouped, train_sampling_strategy="sequential")
 
 
-def predict_ours(lengths: np.ndarray) -> float:
+def train_trainer_in_bf16(lengths: np.ndarray) -> float:
+    return train_trainer(lengths, bf16=True, use_cpu=best_device().type == "cpu")
+
+
+def predict_ours(lengths: np.ndarray, fast: bool = False) -> float:
     model, windows = the_model(), synthetic_windows(lengths)
-    return timed(lambda: predict(model, windows))
+    return timed(lambda: predict(model, windows, fast=fast))
 
 
 @torch.inference_mode()
@@ -134,5 +138,6 @@ def matmul(_: np.ndarray) -> float:
     """The best of many, into a ready buffer, so that allocation cannot lower the ceiling."""
     rows, inner, columns = MATMUL_SHAPE
     shapes = (rows, inner), (inner, columns), (rows, columns)
-    left, right, out = (torch.randn(shape, device=best_device()) for shape in shapes)
+    dtype = torch.bfloat16 if has_bf16(best_device()) else torch.float32  # as ours trains
+    left, right, out = (torch.randn(shape, device=best_device(), dtype=dtype) for shape in shapes)
     return min(timed(lambda: torch.mm(left, right, out=out)) for _ in range(10))

@@ -7,11 +7,14 @@ import multiprocessing
 import platform
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from statistics import median
 
 import contenders
 import torch
 from workload import BATCH_SIZE, DISTILBERT, FULL_LENGTH, real_lengths
+
+from robust_qa.model.device import best_device, has_bf16
 
 CONTENDERS = {
     "train: ours": contenders.train_ours,
@@ -22,6 +25,9 @@ CONTENDERS = {
     "predict: padded to 384": contenders.predict_padded,
     "matmul": contenders.matmul,
 }
+if BF16 := has_bf16(best_device()):  # ours then trains in it, so Trainer gets the chance too
+    CONTENDERS["train: Trainer, bf16"] = contenders.train_trainer_in_bf16
+    CONTENDERS["predict: ours, bf16"] = partial(contenders.predict_ours, fast=True)
 
 
 def measure(steps: int, rounds: int) -> dict[str, list[float]]:
@@ -60,7 +66,7 @@ def main() -> None:
     for name, rounds in seconds.items():
         figures = (pick(rounds) / options.steps for pick in (median, min, max))
         print(f"{name:36}" + "".join(f"{figure:9.3f}" for figure in figures))
-    print(f"\nfp32 matmul ceiling: {ceiling / 1e9:.0f} GFLOP/s")
+    print(f"\n{'bf16' if BF16 else 'fp32'} matmul ceiling: {ceiling / 1e9:.0f} GFLOP/s")
 
     middle = {name: median(rounds) for name, rounds in seconds.items()}
     ours = middle["train: ours"]
@@ -72,6 +78,8 @@ def main() -> None:
         "train_share_of_matmul": useful_flops / ours / ceiling,
         "predict_vs_padded": middle["predict: padded to 384"] / middle["predict: ours"],
     }
+    if BF16:
+        ratios["train_vs_trainer_bf16"] = middle["train: Trainer, bf16"] / ours
     print(json.dumps({name: round(ratio, 3) for name, ratio in ratios.items()}))
 
 
