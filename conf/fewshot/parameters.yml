@@ -41,7 +41,8 @@ variants:
     adapt: true
     fixed_blends: {duorc: 0.5, race: 0.5, relation_extraction: 0.5}
 
-  # The finished systems. benchmarks/relations.py chose their blends.
+  # The finished systems. benchmarks/relations.py chose the blends for relation_extraction;
+  # on the other domains, finetuning gained nothing in folds or on validation.
   course:
     <<: *short
     reread: true

@@ -19,6 +19,7 @@ class Architecture:
     inner_width: int
     vocabulary: int
     longest_input: int
+    kind: str = "bert"
 
     @property
     def parameters(self) -> int:
@@ -81,6 +82,7 @@ def read_architecture(folder: Path) -> Architecture:
             inner_width=config.get("hidden_dim") or config.get("intermediate_size", 4 * width),
             vocabulary=config["vocab_size"],
             longest_input=positions - 2 * ("roberta" in config["model_type"]),
+            kind=config["model_type"],
         )
     except (ValueError, KeyError) as error:
         raise UserError(

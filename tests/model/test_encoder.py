@@ -59,7 +59,7 @@ def test_only_fast_prediction_on_a_device_with_bf16_rounds(kind, has_bf16, monke
     monkeypatch.setattr(device, "has_bf16", lambda _: has_bf16)
     fast = predict(model, windows, fast=True)
     assert np.array_equal(predict(model, windows), exact)
-    assert np.array_equal(fast, exact) != has_bf16
+    assert np.array_equal(fast, exact) != (has_bf16 and kind in encoder.LAYOUTS)
     np.testing.assert_allclose(fast, exact, atol=0.1)
 
 

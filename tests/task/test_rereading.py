@@ -34,6 +34,11 @@ def test_a_single_sentence_is_cut_into_clauses():
     assert read_again(sentence, {"Oslo": 9, "Rome": 8}) == "(borninRome)livesinOslo,"
 
 
+def test_a_wrapped_line_ends_no_sentence():
+    wrapped = f"She went\nto Oslo by\ntrain. {FILLER}"
+    assert read_again(wrapped, {"Oslo": 9}).startswith("ShewenttoOslobytrain.")
+
+
 def test_sentences_without_spaces_are_told_apart():
     assert read_again("一。二。三。四。五。", dict.fromkeys("一二四五", 9)) == "一。二。四。五。"
 

@@ -1,5 +1,6 @@
 """The forward pass. BERT-like models run on their own weights with no padding at all."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -80,7 +81,10 @@ def padded_logits(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
     }
     if getattr(model.config, "type_vocab_size", 0) > 1:
         inputs["token_type_ids"] = batch.padded(batch.type_ids)
-    output = model(**inputs)
+    # Its span head would give bf16 logits, which tie often. Only a GPU's training is worth that.
+    rounds = model.training and model.device.type == "cuda"
+    with nullcontext() if rounds else torch.autocast(model.device.type, enabled=False):
+        output = model(**inputs)
     return batch.unpadded(torch.stack([output.start_logits, output.end_logits], dim=-1)).float()
 
 

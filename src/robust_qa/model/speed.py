@@ -10,6 +10,7 @@ import torch
 
 from robust_qa.hub import Architecture
 from robust_qa.model.device import best_device, has_bf16
+from robust_qa.model.encoder import LAYOUTS
 from robust_qa.study.recipe import Recipe
 
 # The share of the probe's rate that real passes reach. The CPU's are measured; the other is a
@@ -35,11 +36,15 @@ class Speed:
         step = _ADAM_PASSES * model.parameters / self.copied_floats
         step += _GPU_STEP_SECONDS * (self.device != "cpu")
         work = 3 * epochs * _forward_flops(model, lengths)
-        return _LOADING_SECONDS + work / self.fast_flops + steps * step
+        return _LOADING_SECONDS + work / self._rate(model, fast=True) + steps * step
 
     def prediction(self, model: Architecture, lengths: np.ndarray, recipe: Recipe) -> float:
         work = _forward_flops(model, lengths) * (1 + _SECOND_READING * recipe.reread)
-        return work / (self.fast_flops if recipe.fast_prediction else self.flops)
+        return work / self._rate(model, recipe.fast_prediction)
+
+    def _rate(self, model: Architecture, fast: bool) -> float:
+        rounds = fast and (model.kind in LAYOUTS or self.device != "cpu")
+        return self.fast_flops if rounds else self.flops
 
 
 def _forward_flops(model: Architecture, lengths: np.ndarray) -> float:

@@ -146,6 +146,10 @@ def _check(study: Study, variant: Resolved) -> None:
         return
     if len({(parent.model, parent.windowing) for parent in parents}) > 1:
         raise refuse("mixes models with different starts or windows, whose tokens do not line up")
+    if getattr(recipe, "gate", None) == "joint" and any(
+        getattr(parent.recipe, "reread", False) for parent in parents
+    ):
+        raise refuse("has a joint gate, which reads once; drop reread from its experts")
     if isinstance(recipe, Ensemble):
         if any(isinstance(parent.recipe, Ensemble) for parent in parents):
             raise refuse("has an ensemble as a member; name that one's members instead")

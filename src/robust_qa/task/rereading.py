@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-from scipy.special import logsumexp, softmax
 
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import Windows, spliced
 
-# A full stop after an initial, or after a title such as "Dr", ends no sentence.
-_SENTENCE_END = r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?]["”')]?\s+|[\n。！？]\s*"""
+# A full stop after an initial or a title such as "Dr" ends no sentence, nor does a wrapped line.
+_FULL_STOP = r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?]["”')]?\s+"""
+_SENTENCE_END = rf"{_FULL_STOP}|\n(?![a-z])\s*|[。！？]\s*"
 _CLAUSE_END = rf"{_SENTENCE_END}|[,;]\s+|[)，；]|(?=\()"
 # Where to cut, and how many parts to keep. Clauses are for passages of too few sentences.
 _CUTS = (_SENTENCE_END, 4), (_CLAUSE_END, 2)
@@ -57,7 +57,8 @@ def likeliest_parts(
                 break
         else:
             continue
-        appeal = np.bincount(part[place_of_slot], softmax(logits[slots], axis=0).sum(axis=1))
+        shares = np.exp(logits[slots] - _log_total(logits[slots]))
+        appeal = np.bincount(part[place_of_slot], shares.sum(axis=1))
         best = np.argsort(-appeal, kind="stable")[:count]
         room = windows.size[windows.of_example(index)].max()
         if (fitting := best[np.bincount(part)[best].cumsum() <= room]).size:
@@ -71,4 +72,8 @@ def _agreed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     The rest of the passage and [CLS], which were read once, can then still be compared with it.
     """
     mean = (first + second) / 2
-    return mean - logsumexp(mean, axis=0) + logsumexp(first, axis=0)
+    return mean - _log_total(mean) + _log_total(first)
+
+
+def _log_total(logits: np.ndarray) -> np.ndarray:
+    return np.logaddexp.reduce(logits, axis=0, dtype=np.float64)

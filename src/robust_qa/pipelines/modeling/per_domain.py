@@ -92,7 +92,7 @@ def _adapted(
         blend, decoding = recipe.fixed_blends[domain], fitted_decoding(training)
         if domain in recipe.fixed_priors:
             decoding = replace(decoding, length_prior=recipe.fixed_priors[domain])
-        elif not blend:  # finetuned weights have no held-out answers here to fit a prior to
+        else:  # without folds, only the start has answers to questions that it has not seen
             decoding = with_length_prior(decoding, examples, judged, start_logits[START])
         chosen = {"blend": blend, "decoding": asdict(decoding), "reread": recipe.reread}
     model = steps.chosen_model(start, recipe, training, chosen)
