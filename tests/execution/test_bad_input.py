@@ -45,6 +45,12 @@ def added(**recipe):
         (first(cluster="nowhere"), "no clustering named nowhere"),
         (added(gate="trained", experts=["first"], train=["oodomain_train"]), "which they saw"),
         (added(gate="cluster", experts=["first", "second"]), "routes by cluster"),
+        (
+            added(gate="joint", experts=["first"], train=["oodomain_train"])
+            | {"defaults": {"reread": True}},
+            "has a joint gate, which reads once",
+        ),
+        (first(adapt=True, fixed_priors={"forum": 0.1}), "domains that fixed_blends names"),
         (added(members=["frist"]), "no variant named frist; did you mean first?"),
         ({"corpus": {"path": "/no/such/corpus"}}, "corpus.path is /no/such/corpus"),
         ({"corpus": {"domains": ["poems"]}}, "corpus.domains names poems"),

@@ -47,26 +47,28 @@ def gain_table(held_out: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def candidate_in_words(name: str) -> str:
+def candidate_in_words(name: str, reread: bool) -> str:
     if name == UNTOUCHED:
         return "the starting model"
     if not float(name):
-        return "the starting weights, with decoding fitted to your labels"
+        second = "a second reading and " if reread else ""
+        return f"the starting weights, with {second}decoding fitted to your labels"
+    weights = f"weights {float(name):.0%} of the way from the start to the finetuned"
     if float(name) == 1:
-        return "the finetuned weights"
-    return f"weights {float(name):.0%} of the way from the start to the finetuned"
+        weights = "the finetuned weights"
+    return weights + (", with a second reading" if reread else "")
 
 
-def candidate_scores(tables: Mapping[str, pd.DataFrame], chosen: str) -> pd.DataFrame:
+def candidate_scores(tables: Mapping[str, pd.DataFrame], chosen: str, reread: bool) -> pd.DataFrame:
     rows = []
     for name, table in tables.items():
         found = outcomes(table, fit_margin(table))
-        label = candidate_in_words(name) + (" (chosen)" if name == chosen else "")
+        label = candidate_in_words(name, reread) + (" (chosen)" if name == chosen else "")
         rows.append((label, found["f1"].mean(), found["exact_match"].mean()))
     return pd.DataFrame(rows, columns=["candidate", "F1", "EM"])
 
 
-def summary_in_words(candidate: str, overall: Mapping[str, Any]) -> str:
+def summary_in_words(candidate: str, overall: Mapping[str, Any], reread: bool) -> str:
     if candidate == UNTOUCHED:
         return (
             "Nothing beat the starting model on held-out questions, so its weights were kept. "
@@ -75,8 +77,8 @@ def summary_in_words(candidate: str, overall: Mapping[str, Any]) -> str:
     gain = gain_in_words(overall["gain"], overall["low"], overall["high"])
     doubt = "" if overall["low"] > 0 else " So few questions cannot show that it is better."
     return (
-        f"The model has {candidate_in_words(candidate)}. On held-out questions, adapting took F1 "
-        f"from {overall['before']:.1f} to {overall['after']:.1f} ({gain}).{doubt}"
+        f"The model has {candidate_in_words(candidate, reread)}. On held-out questions, adapting "
+        f"took F1 from {overall['before']:.1f} to {overall['after']:.1f} ({gain}).{doubt}"
     )
 
 

@@ -9,7 +9,10 @@ from robust_qa.commands.run import PASS_THROUGH, kedro_run_command
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def plan(options: tuple[str, ...]) -> None:
     """Say what `run` would train or reuse, why, and about how long it would take."""
-    like_run = click.Command("plan", params=kedro_run_command().params, help=plan.help)
+    epilog = "These are the options of `kedro run`. Without --env, it plans the sample study."
+    like_run = click.Command(
+        "plan", params=kedro_run_command().params, help=plan.help, epilog=epilog
+    )
     chosen = like_run.make_context("robust-qa plan", list(options)).params
 
     from robust_qa.execution.plan import describe_plan, make_plan

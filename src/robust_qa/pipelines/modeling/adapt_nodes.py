@@ -145,9 +145,11 @@ def choose_candidate(
         "settings": asdict(settings),
         "questions": len(examples),
         "shortlisted": reading["shortlisted"],
-        "summary": adapted.summary_in_words(name, adapted.gain_table(held_out).iloc[0]),
+        "summary": adapted.summary_in_words(
+            name, adapted.gain_table(held_out).iloc[0], recipe.reread
+        ),
     }
-    return chosen, held_out, adapted.candidate_scores(tables, name)
+    return chosen, held_out, adapted.candidate_scores(tables, name, recipe.reread)
 
 
 def chosen_model(
