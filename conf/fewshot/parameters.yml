@@ -64,6 +64,7 @@ variants:
 comparisons:
   record:
     title: One small model for each domain
+    note: These recipes were chosen with the help of oodomain_val, which therefore flatters them.
     variants: [untouched, course, tinyroberta, adapted, open]
     contrasts:
       the course track: [course, untouched]

@@ -61,7 +61,9 @@ def _unusual(recipe: Any, prefix: str = "") -> list[str]:
         value = getattr(recipe, field.name)
         if is_dataclass(value):
             found += _unusual(value, f"{field.name}.")
-        elif value not in (field.default, {}) and field.name not in _OWN_COLUMNS:
+        elif isinstance(value, dict):
+            found += [f"{prefix}{field.name}.{key} {own:g}" for key, own in value.items()]
+        elif value != field.default and field.name not in _OWN_COLUMNS:
             text = " ".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
             found.append(f"{prefix}{field.name} {text}")
     return found
