@@ -84,7 +84,8 @@ def test_copies_of_one_expert_equal_it_behind_any_frozen_gate(gate):
     assert [(span.start, span.end) for span in mixed] == [(span.start, span.end) for span in alone]
 
 
-def test_joint_training_changes_the_experts_and_frozen_training_does_not():
+def test_joint_training_changes_the_experts_and_frozen_training_does_not(monkeypatch):
+    monkeypatch.setattr("robust_qa.model.device.has_bf16", lambda _: False)
     windows = windows_of(FEW, length=32, overlap=8, question_length=8)
     experts = [tiny_model(seed=seed, dropout=0.0) for seed in (0, 1)]
     features = np.random.default_rng(0).normal(size=(4, 8)).astype(np.float32)
