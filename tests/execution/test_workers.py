@@ -31,6 +31,15 @@ def test_two_local_workers_give_the_scores_of_a_local_run(project, local_run):
     assert project.run(**on_workers) == project.run() == set()
 
 
+def test_a_run_that_two_variants_share_trains_on_one_worker_only(project, caplog):
+    project.configure(seeds=1, variants={"same": {}}, run=["first", "same"])
+    planned = subprocess.check_output([sys.executable, "-m", "robust_qa", "plan", "--env", "small"])
+    assert b"reuse  same.seed_0, a copy of first.seed_0" in planned
+    project.run(execution={"workers": 2})
+    assert project.history("same.seed_0") == project.history("first.seed_0")
+    assert "copied   same.seed_0.train" in caplog.text
+
+
 def test_a_run_that_fails_on_a_worker_does_not_cost_the_others_their_work(project):
     broken = shutil.copytree(project.model, project.folder / "broken")
     (broken / "model.safetensors").write_bytes(b"cut short")

@@ -15,6 +15,7 @@ from robust_qa.execution.preflight import check_models, check_upstream
 from robust_qa.execution.receipts import Receipts
 from robust_qa.execution.runner import receipts_folder
 from robust_qa.execution.session import StudySession, chosen_part, one_sentence
+from robust_qa.execution.sharing import twins
 from robust_qa.execution.workers import threads_per_run, visible_gpus
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.speed import START_SECONDS, Speed, duration, measure_speed
@@ -67,10 +68,14 @@ def make_plan(options: Mapping[str, Any]) -> Plan:
         cost_of = _costs(grid, catalog, speed) if any(reasons.values()) else None
         order = {run.name: index for index, run in enumerate(grid.runs)}
         nodes = [node for node in part.nodes if node.namespace in order or "train" in node.tags]
-        runs = []
-        for node in sorted(nodes, key=lambda node: order.get(node.namespace or "", 0)):
+        nodes.sort(key=lambda node: order.get(node.namespace or "", 0))
+        repeats, runs = twins((node for node in nodes if "train" in node.tags), receipts), []
+        for node in nodes:
             name, reason = node.namespace or node.name, reasons.pop(node.name)
-            runs.append(Step(name, reason, cost_of(name) if cost_of and reason else None))
+            if reason and node.name in repeats:
+                runs.append(Step(f"{name}, a copy of {repeats[node.name].namespace}", None, None))
+            else:
+                runs.append(Step(name, reason, cost_of(name) if cost_of and reason else None))
     others = [Step(n, why, Cost(_SMALL_NODE_SECONDS if why else 0)) for n, why in reasons.items()]
     return Plan(grid.study.name, runs, others, speed.device, at_once)
 
@@ -92,7 +97,7 @@ def _costs(grid: Grid, catalog: Any, speed: Speed) -> Callable[[str], Cost] | No
 
 
 def describe_plan(plan: Plan) -> str:
-    width = max((len(step.name) for step in plan.runs), default=0)
+    width = max((len(step.name) for step in plan.runs if step.reason), default=0)
     lines = []
     for step in plan.runs:
         time = duration(step.cost.seconds) if step.cost else "?"

@@ -28,16 +28,16 @@ class Receipts:
 
     def basis(self, node: Node) -> dict[str, Any]:
         """All that decides a node's outputs. Inputs go by argument, so renaming one is free."""
-        arguments: dict[str, str] = dict(node._inputs)  # type: ignore[arg-type]
-        parameters = {k: v for k, v in arguments.items() if v.startswith("params:")}
         return {
-            "parameters": described(
-                {key: self.catalog.load(name) for key, name in parameters.items()}
-                | getattr(node.func, "constants", {})
-            ),
-            "inputs": {k: self._digest(v) for k, v in arguments.items() if k not in parameters},
+            "parameters": self.parameters(node),
+            "inputs": {key: self._digest(name) for key, name in data_inputs(node).items()},
             "code": code_digest(node.func),
         }
+
+    def parameters(self, node: Node) -> dict[str, Any]:
+        names = {k: v for k, v in _arguments(node).items() if v.startswith("params:")}
+        loaded = {key: self.catalog.load(name) for key, name in names.items()}
+        return described(loaded | getattr(node.func, "constants", {}))
 
     def reason_to_run(self, node: Node) -> str | None:
         """None if the stored outputs are what running the node would give."""
@@ -51,7 +51,7 @@ class Receipts:
         needed = {key for key in receipt["inputs"] if not key.startswith(_MAY_HAVE_MORE)}
         for key in sorted(needed | basis["inputs"].keys()):
             if receipt["inputs"].get(key) != basis["inputs"].get(key):
-                return f"its input {dict(node._inputs).get(key, key)} changed"  # type: ignore[arg-type]
+                return f"its input {_arguments(node).get(key, key)} changed"
         for name in node.outputs:
             if receipt["outputs"].get(name) != self._digest(name):
                 return f"its output {name} is missing or was altered"
@@ -82,6 +82,14 @@ class Receipts:
         else:
             parts = {str(index): path for index, path in enumerate(paths_of(dataset))}
         return digest(parts)
+
+
+def _arguments(node: Node) -> dict[str, str]:
+    return dict(node._inputs)  # type: ignore[arg-type]
+
+
+def data_inputs(node: Node) -> dict[str, str]:
+    return {key: name for key, name in _arguments(node).items() if not name.startswith("params:")}
 
 
 def paths_of(dataset: Any) -> list[Path]:

@@ -20,7 +20,7 @@ from kedro.runner.task import Task
 from robust_qa.errors import DivergedError, UserError
 from robust_qa.execution.preflight import check_models, check_upstream
 from robust_qa.execution.receipts import Receipts
-from robust_qa.execution.sharing import SharedRuns
+from robust_qa.execution.sharing import SharedRuns, twins
 from robust_qa.execution.workers import cores_of_this_worker, dask_executor
 from robust_qa.store.code import code_digest
 from robust_qa.store.digests import digest
@@ -117,6 +117,13 @@ class StudyRunner(AbstractRunner):
         """
         order = {run.name: index for index, run in enumerate(self.grid.runs)}
         graph = TopologicalSorter(pipeline.node_dependencies)
+        runs = sorted(
+            (node for node in pipeline.nodes if node.namespace in order and "train" in node.tags),
+            key=lambda node: order[node.namespace or ""],
+        )
+        repeats = twins(runs, receipts)
+        for node in (node for node in runs if node.name in repeats):
+            graph.add(node, repeats[node.name])  # to be copied, and not trained beside it
         graph.prepare()
         shared = SharedRuns(self.project, receipts.catalog)
         ready: list[Node] = []

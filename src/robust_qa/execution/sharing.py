@@ -1,14 +1,14 @@
 """Runs that another study, or another variant, has already made are copied and not trained."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from kedro.io import CatalogProtocol
 from kedro.pipeline.node import Node
 
-from robust_qa.execution.receipts import paths_of
+from robust_qa.execution.receipts import Receipts, data_inputs, paths_of
 from robust_qa.store.digests import digest
 from robust_qa.store.finished import Store
 
@@ -43,6 +43,18 @@ class SharedRuns:
     def _paths(self, node: Node) -> list[Path]:
         datasets = (self.catalog.get(name) for name in node.outputs)
         return [path.resolve() for dataset in datasets for path in paths_of(dataset)]
+
+
+def twins(nodes: Iterable[Node], receipts: Receipts) -> dict[str, Node]:
+    """By name, the nodes that repeat an earlier one of these, and that one. No input is read."""
+    first: dict[str, Node] = {}
+    repeats = {}
+    for node in nodes:
+        parameters, inputs = receipts.parameters(node), data_inputs(node)
+        key = _key({"parameters": parameters, "inputs": inputs, "code": node.func})
+        if first.setdefault(key, node) is not node:
+            repeats[node.name] = first[key]
+    return repeats
 
 
 def _key(basis: Mapping[str, Any]) -> str:

@@ -41,6 +41,8 @@ def dask_executor(execution: Execution) -> Iterator[Executor]:
             ) from error
         log.info("Training on the Dask scheduler at %s", client.scheduler.address)
         yield client.get_executor(pure=False)
+        if not execution.scheduler:  # a worker that is closed in mid-heartbeat logs a traceback
+            client.run(logging.disable, on_error="ignore")
 
 
 def visible_gpus() -> list[str]:
