@@ -13,6 +13,8 @@ defaults:
   epochs: 3
   bias_correction: false  # the report's baseline is BERT's own Adam
   select_on: indomain_val
+  # Table 2's runs of six epochs equal those of three, so both kept a step within the first 4,500.
+  evaluate_every: 2000
 
 variants:
   baseline: {train: [indomain_train], seeds: 1}
