@@ -1,12 +1,14 @@
 """`adapt` against its start and against plain finetuning, on questions that none of them has seen.
 
-A domain is a folder with the files `train` and `test`, and perhaps `pool`. Finished runs are kept,
-and the tables cover all that are in the work folder, so domains can be run on different days.
+A domain is a folder with the files `train` and `test`, and perhaps `pool`; or two files, as in
+`TRAIN,TEST`; or one file, which is cut by passage. Finished runs are kept, and the tables cover all
+that are in the work folder, so domains can be run on different days.
 """
 
 import argparse
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -29,13 +31,14 @@ from robust_qa.model.device import keep_freed_memory
 from robust_qa.model.finetune import finetune
 from robust_qa.model.predict import predict
 from robust_qa.store.finished import Store
-from robust_qa.task.examples import Example
+from robust_qa.task.examples import Example, Status
 from robust_qa.task.lengths import fitted_decoding
 from robust_qa.task.metrics import score_answer
 from robust_qa.task.settings import Decoding
 from robust_qa.task.windows import cut_windows
 
-MISMATCHES = 100
+LABELS, MISMATCHES = 128, 100
+_MOST_OF_A_PASSAGE = 6  # questions, where a file is cut
 Examples = Sequence[Example]
 
 
@@ -65,6 +68,25 @@ SYSTEMS: dict[str, Callable[[Sequence[str], Examples, Path], Reader]] = {
     "plain-6": partial(finetuned, epochs=6),
     "adapt": adapted,
 }
+
+
+def cut(examples: Examples) -> tuple[Examples, Examples]:
+    """Answered questions to learn from, and those on other passages."""
+    by_passage = defaultdict(list)
+    for example in sorted(examples, key=lambda e: (lot(0, e.context), lot(0, e.id))):
+        if example.status == Status.ANSWERED:
+            by_passage[example.context].append(example)
+    kept = [e for asked in by_passage.values() for e in asked[:_MOST_OF_A_PASSAGE]]
+    learned = {example.context for example in kept[:LABELS]}
+    return kept[:LABELS], [example for example in kept if example.context not in learned]
+
+
+def read_domain(domain: str, on: str) -> tuple[Examples, Examples]:
+    paths = [Path(part) for part in domain.split(",")]
+    if paths[0].is_dir():
+        paths = [next(paths[0].glob(f"{part}*")) for part in ("train", on)]
+    training, *unseen = (read_inputs([path], {}, ()) for path in paths)
+    return (training, unseen[0]) if unseen else cut(training)
 
 
 def measure(make: Callable[[], Reader], unseen: Examples, mismatches: int) -> dict:
@@ -109,7 +131,7 @@ def report(store: Store) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for the models and results")
-    parser.add_argument("domains", type=Path, nargs="*")
+    parser.add_argument("domains", nargs="*")
     parser.add_argument("--model", action="append", help="a start; only `adapt` takes several")
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--on", choices=("pool", "test"), default="pool", help="design on pool")
@@ -123,16 +145,13 @@ def main() -> None:
     store.folder.mkdir(parents=True, exist_ok=True)
     label = "+".join(Path(start).name for start in starts)
     for domain in options.domains:
-        training, unseen = (
-            read_inputs([next(domain.glob(f"{part}*"))], {}, ()) for part in ("train", options.on)
-        )
+        training, unseen = read_domain(domain, options.on)
+        title = Path(domain).stem.replace(" ", "_")
         unseen = unseen[:: max(len(unseen) // options.most, 1)][: options.most]
         for system in options.systems:
-            name = f"{options.on}-{options.most} {label} {domain.name.replace(' ', '_')} {system}"
+            name = f"{options.on}-{options.most} {label} {title} {system}"
             if store.load(name) is None:
-                make = partial(
-                    SYSTEMS[system], starts, training, options.work / label / domain.name
-                )
+                make = partial(SYSTEMS[system], starts, training, options.work / label / title)
                 store.save(name, measure(make, unseen, MISMATCHES * (system == "adapt")))
     if not any(store.folder.glob("*.json")):
         parser.error(f"{options.work} holds no results yet; name a domain")
