@@ -1,7 +1,7 @@
 # What `robust-qa adapt` runs. With Kedro: kedro run --env adapt --params adapt.files.paths=FILE
 
 adapt:
-  other_starts: [deepset/roberta-base-squad2]  # taken only if clearly better than defaults.start
+  other_starts: [deepset/roberta-base-squad2]  # taken only if over 1 F1 above defaults.start
   folds: 3
   blends: [0.5, 1.0]
   longer: 3  # times the epochs, tried if the finetuned weights clearly lead

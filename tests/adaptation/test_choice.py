@@ -75,6 +75,12 @@ def test_a_gain_within_the_noise_buys_a_half_step_but_no_whole_one_nor_a_larger_
     assert chosen({UNTOUCHED: start, HALFWAY: shuffled}) == HALFWAY
 
 
+def test_a_larger_model_needs_a_point_of_f1_but_no_proof():
+    larger, shuffled = Candidate("larger"), (NUMBER >= 20) & (NUMBER < 84)  # +3.3, error 5.5
+    assert chosen({UNTOUCHED: NUMBER < 60, larger: shuffled}) == larger
+    assert chosen({UNTOUCHED: NUMBER < 60, larger: NUMBER < 61}) == UNTOUCHED
+
+
 @pytest.mark.parametrize(("further_right", "best"), [(91, HALFWAY), (110, FINETUNED)])
 def test_a_longer_step_must_gain_a_standard_error_over_a_shorter_one(further_right, best):
     further = (NUMBER >= 5) & (further_right > NUMBER)

@@ -19,6 +19,7 @@ from robust_qa.task.spans import NO_SPAN
 
 _CLEAR_HARM = 2.0  # standard errors
 _FEWEST_TO_HARM = 20  # questions; a smaller domain counts in the mean alone
+_WORTH_A_LARGER_MODEL = 1.0  # F1
 _ALL = slice(None)
 
 
@@ -71,20 +72,21 @@ def _harms_a_domain(gains: pd.Series, table: pd.DataFrame) -> bool:
 def choose(outcomes: Sequence[Outcome], table: pd.DataFrame, far_errors: float = 1) -> Outcome:
     """By mean F1 on the questions in `table`: how to answer, how far to move, and from which start.
 
-    A long step forgets other kinds of question than the folds hold, and a later start is slower,
-    so each has to gain a standard error. Anything else needs only a gain.
+    A long step forgets other kinds of question than the folds hold, so it has to gain a standard
+    error. A later start is slower, and has to gain a point. That is no test of significance: a
+    larger reader is nearly always the better one, and a hundred questions often cannot prove it.
     """
 
-    def better(held: Outcome, challenger: Outcome, errors: float) -> Outcome:
+    def better(held: Outcome, challenger: Outcome, errors: float = 0, points: float = 0) -> Outcome:
         mean, error = mean_and_error(challenger.answers["f1"] - held.answers["f1"], table)
-        return challenger if mean > errors * error else held
+        return challenger if mean > errors * error + points else held
 
     best_of: dict[str, Outcome] = {}
     for tried in alike_in_answering(outcomes, table):
         start, far = tried.trial.candidate.start, tried.trial.candidate.moves_far
         if not _harms_a_domain(tried.answers["f1"] - outcomes[0].answers["f1"], table):
             best_of[start] = better(best_of.get(start, tried), tried, errors=far * far_errors)
-    return reduce(partial(better, errors=1), best_of.values())
+    return reduce(partial(better, points=_WORTH_A_LARGER_MODEL), best_of.values())
 
 
 def _f1_by_answering(
