@@ -110,7 +110,7 @@ def test_the_reports_own_fixes_are_options(project):
     ("env", "runs", "one_of_them"),
     [
         ("augmentation", 30, "aug_x16_p20.seed_2"),
-        ("stability", 89, "ad_base_reinit_aug_ood.seed_11"),
+        ("stability", 86, "ad_base_reinit_aug_ood.seed_11"),  # three of Table 2 recur as seed 0
         ("ensemble", 12, "ad_base_aug_ood.seed_5"),
         ("experts", 40, "gate_joint_then_ood.seed_0"),
         ("experts_small", 13, "cluster_2.seed_0"),
