@@ -1,4 +1,4 @@
-"""The table of test scores in docs/results.md, from a finished run of the `fewshot` study."""
+"""Each run of a finished study with its interval, under both rules, as in docs/results.md."""
 
 import argparse
 from pathlib import Path
@@ -35,25 +35,25 @@ def cell(answers: pd.DataFrame, interval: bool = False) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="data/08_reporting/fewshot")
+    parser.add_argument("results", type=Path, help="data/08_reporting/<study>")
     parser.add_argument("corpus", type=Path, help="the folder that corpus.path named")
+    parser.add_argument("--split", choices=[TEST, VALIDATION], default=TEST)
     options = parser.parse_args()
 
     answers = pd.read_parquet(options.results / "answers.parquet").dropna(subset="f1")
-    if not (answers["split"] == TEST).any():
-        parser.error(f"the study has not scored {TEST}; name it in `evaluate`")
-    repeated = repeated_ids(options.corpus)
-    print(f"F1 / EM, ± half of a 95% interval; {len(repeated)} test questions are repeats")
+    if not (answers["split"] == options.split).any():
+        parser.error(f"the study has not scored {options.split}; name it in `evaluate`")
+    repeated = repeated_ids(options.corpus) if options.split == TEST else set()
+    print("F1 / EM, ± half of a 95% interval")
     for (variant, seed), run in answers.groupby(["variant", "seed"], sort=False):
         for rule in (OURS, COURSE):
-            test = rows_of(run, split=TEST, rule=rule)
-            row = {
-                "test": cell(test, interval=True),
-                "without repeats": cell(test[~test["id"].isin(repeated)]),
-                **{domain: cell(own) for domain, own in test.groupby("domain")},
-            }
+            scored = rows_of(run, split=options.split, rule=rule)
+            row = {options.split: cell(scored, interval=True)}
+            if repeated:
+                row[f"without {len(repeated)} repeats"] = cell(scored[~scored["id"].isin(repeated)])
+            row |= {str(domain): cell(own) for domain, own in scored.groupby("domain")}
             if len(validation := rows_of(run, split=VALIDATION, rule=rule)):
-                row["validation"] = cell(validation)
+                row.setdefault(VALIDATION, cell(validation))
             cells = " | ".join(f"{name} {text}" for name, text in row.items())
             print(f"{variant}, seed {seed}, rule {rule}: {cells}")
 
