@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from robust_qa import Reader
-from robust_qa.corpus.layout import read_inputs
 from robust_qa.hub import DEFAULT_MODEL
+from robust_qa.labels.inputs import read_inputs
 from robust_qa.task.examples import Example
 from robust_qa.task.metrics import score_answer
 

@@ -19,19 +19,18 @@ import pandas as pd
 from abstention import on_other_passages
 
 from robust_qa import Reader, adapt
+from robust_qa.adaptation.reliability import auroc
 from robust_qa.adaptation.settings import Adaptation
-from robust_qa.analysis.reliability import auroc
 from robust_qa.analysis.significance import difference
 from robust_qa.analysis.verdicts import gain_in_words
-from robust_qa.corpus.layout import read_inputs
-from robust_qa.corpus.split import lot
+from robust_qa.files.store.finished import Store
 from robust_qa.hub import DEFAULT_MODEL, locate_model, read_architecture
+from robust_qa.labels.inputs import read_inputs
 from robust_qa.model.checkpoint import load_model
 from robust_qa.model.device import keep_freed_memory
-from robust_qa.model.finetune import finetune
 from robust_qa.model.predict import predict
-from robust_qa.store.finished import Store
-from robust_qa.task.examples import Example, Status
+from robust_qa.model.training.finetune import finetune
+from robust_qa.task.examples import Example, Status, shuffle_key
 from robust_qa.task.lengths import fitted_decoding
 from robust_qa.task.metrics import score_answer
 from robust_qa.task.settings import Decoding
@@ -73,7 +72,9 @@ SYSTEMS: dict[str, Callable[[Sequence[str], Examples, Path], Reader]] = {
 def cut(examples: Examples) -> tuple[Examples, Examples]:
     """Answered questions to learn from, and those on other passages."""
     by_passage = defaultdict(list)
-    for example in sorted(examples, key=lambda e: (lot(0, e.context), lot(0, e.id))):
+    for example in sorted(
+        examples, key=lambda e: (shuffle_key(0, e.context), shuffle_key(0, e.id))
+    ):
         if example.status == Status.ANSWERED:
             by_passage[example.context].append(example)
     kept = [e for asked in by_passage.values() for e in asked[:_MOST_OF_A_PASSAGE]]
@@ -97,7 +98,7 @@ def measure(make: Callable[[], Reader], unseen: Examples, mismatches: int) -> di
     wrong = reader.answer_examples(on_other_passages(unseen)[:mismatches])
     return {
         "minutes": minutes,
-        "passage": [lot(0, example.context).hex() for example in unseen],
+        "passage": [shuffle_key(0, example.context).hex() for example in unseen],
         "f1": [score_answer(e, best.text)[0] for e, best in zip(unseen, answers, strict=True)],
         "confidence": [best.confidence * bool(best.text) for best in answers],
         "refused": [not best.text for (best,) in wrong],

@@ -20,9 +20,9 @@ from processes import in_new_process, peak_gigabytes
 from workload import machine
 
 from robust_qa import Reader
-from robust_qa.corpus.formats.writing import write_examples
-from robust_qa.corpus.layout import read_inputs
 from robust_qa.hub import DEFAULT_MODEL, locate_model
+from robust_qa.labels.inputs import read_inputs
+from robust_qa.labels.writing import write_examples
 from robust_qa.locations import SAMPLE
 from robust_qa.model.device import has_bf16
 from robust_qa.model.export import export_int8

@@ -11,8 +11,8 @@ import transformers
 from workload import BATCH_SIZE, FULL_LENGTH, random_distilbert, synthetic_windows
 
 from robust_qa.model.device import best_device, fast_dtype, keep_freed_memory
-from robust_qa.model.finetune import finetune
-from robust_qa.model.recipe import Recipe
+from robust_qa.model.training.finetune import finetune
+from robust_qa.model.training.recipe import Recipe
 
 MATMUL_SHAPE = 4096, 768, 3072
 Features = list[dict[str, torch.Tensor]]

@@ -15,14 +15,13 @@ import pandas as pd
 
 from robust_qa import Reader
 from robust_qa.analysis.significance import difference
-from robust_qa.corpus.layout import read_inputs
-from robust_qa.corpus.split import lot
 from robust_qa.hub import locate_model
+from robust_qa.labels.inputs import read_inputs
 from robust_qa.model.checkpoint import load_model
-from robust_qa.model.finetune import finetune
 from robust_qa.model.predict import predict
-from robust_qa.model.recipe import Recipe
-from robust_qa.task.examples import Example
+from robust_qa.model.training.finetune import finetune
+from robust_qa.model.training.recipe import Recipe
+from robust_qa.task.examples import Example, shuffle_key
 from robust_qa.task.metrics import score_answer
 from robust_qa.task.windows import cut_windows
 
@@ -54,10 +53,10 @@ def finetuned(reader: Reader, labels: Sequence[Example], seed: int) -> Reader:
 def draw(reader: Reader, file: Path, seed: int) -> pd.DataFrame:
     """The F1 of each held-out question: at the start, and after labelling in each order."""
     examples = read_inputs([file], {}, ())
-    held_out = sorted(examples, key=lambda e: lot(seed, e.context))[:HELD_OUT]
+    held_out = sorted(examples, key=lambda e: shuffle_key(seed, e.context))[:HELD_OUT]
     passages = {e.context for e in held_out}
     others = (e for e in examples if e.context not in passages)
-    unlabelled = sorted(others, key=lambda e: lot(seed, e.id))[:UNLABELLED]
+    unlabelled = sorted(others, key=lambda e: shuffle_key(seed, e.id))[:UNLABELLED]
     f1, confidence = f1_and_confidence(reader, unlabelled)
     scores = {"start": f1_and_confidence(reader, held_out)[0]}
     for order, chosen in {"random": range(LABELS), "doubt": confidence.argsort()[:LABELS]}.items():
@@ -65,7 +64,7 @@ def draw(reader: Reader, file: Path, seed: int) -> pd.DataFrame:
         scores[order] = f1_and_confidence(trained, held_out)[0]
         # What `adapt` would report as the starting model's score.
         scores[f"start on {order} labels"] = f1[chosen].mean()
-    return pd.DataFrame({"passage": [lot(0, e.context).hex() for e in held_out], **scores})
+    return pd.DataFrame({"passage": [shuffle_key(0, e.context).hex() for e in held_out], **scores})
 
 
 def summary(scores: pd.DataFrame) -> str:

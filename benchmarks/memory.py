@@ -29,7 +29,7 @@ def export_small_model(folder: Path) -> None:
 
 def answer_from_long_passage(export: Path, characters: int) -> float:
     from robust_qa import Reader
-    from robust_qa.corpus.layout import read_inputs
+    from robust_qa.labels.inputs import read_inputs
     from robust_qa.locations import SAMPLE
 
     text = "\n".join({e.context: None for e in read_inputs([SAMPLE / "indomain_train"], {}, ())})
@@ -44,8 +44,8 @@ def finetune_twelve_blocks() -> None:
 
     from robust_qa.model.checkpoint import load_model
     from robust_qa.model.device import keep_freed_memory
-    from robust_qa.model.finetune import finetune
-    from robust_qa.model.recipe import Recipe
+    from robust_qa.model.training.finetune import finetune
+    from robust_qa.model.training.recipe import Recipe
 
     keep_freed_memory()  # as the commands do
     windows = synthetic_windows(real_lengths(STEPS * BATCH_SIZE))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from robust_qa.analysis.scores import COURSE, OURS, rows_of
 from robust_qa.analysis.significance import Difference, difference
-from robust_qa.corpus.layout import find_files, read_files
+from robust_qa.studies.corpus.layout import find_files, read_files
 from robust_qa.task.examples import TEST, VALIDATION
 
 

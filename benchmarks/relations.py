@@ -16,15 +16,15 @@ import pandas as pd
 
 from robust_qa.adaptation.settings import Adaptation
 from robust_qa.analysis.scores import METRICS
-from robust_qa.answering.scoring import under_both_rules
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.answering.steps import read
-from robust_qa.corpus.layout import find_files, read_files
 from robust_qa.hub import locate_model
 from robust_qa.model.checkpoint import load_model, load_tokenizer
-from robust_qa.model.finetune import finetune
-from robust_qa.model.merge import blend_into, copy_of_weights
 from robust_qa.model.predict import predict
+from robust_qa.model.training.finetune import finetune
+from robust_qa.model.training.merge import blend_into, copy_of_weights
+from robust_qa.studies.corpus.layout import find_files, read_files
+from robust_qa.studies.findings.scoring import under_both_rules
 from robust_qa.task.examples import VALIDATION, Example
 from robust_qa.task.settings import Decoding
 from robust_qa.task.windows import cut_windows

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from robust_qa import Reader
-from robust_qa.corpus.layout import read_inputs
 from robust_qa.hub import DEFAULT_MODEL, locate_model
+from robust_qa.labels.inputs import read_inputs
 from robust_qa.model.checkpoint import load_model
 from robust_qa.model.predict import predict
 from robust_qa.task.examples import Example

@@ -19,16 +19,16 @@ import pandas as pd
 
 from robust_qa.analysis.scores import answer_table
 from robust_qa.answering.settings import ReaderSettings
-from robust_qa.corpus.augment import synonym_copies
-from robust_qa.corpus.formats import read_examples
-from robust_qa.corpus.formats.writing import write_examples
-from robust_qa.corpus.layout import find_files, read_files
 from robust_qa.hub import locate_model
+from robust_qa.labels import read_examples
+from robust_qa.labels.writing import write_examples
 from robust_qa.locations import SAMPLE
 from robust_qa.pipelines.reporting import nodes
-from robust_qa.study.study import Comparison, Study
+from robust_qa.studies.corpus.augment import synonym_copies
+from robust_qa.studies.corpus.layout import find_files, read_files
+from robust_qa.studies.mixing import mix
+from robust_qa.studies.study import Comparison, Study
 from robust_qa.task.examples import Example
-from robust_qa.task.mixing import mix
 from robust_qa.task.settings import Decoding, Windowing
 from robust_qa.task.tokens import parse_tokenizer
 from robust_qa.task.windows import cut_windows

@@ -18,9 +18,8 @@ from urllib.request import Request, urlopen
 import numpy as np
 
 from robust_qa import Reader
-from robust_qa.corpus.layout import read_inputs
-from robust_qa.corpus.split import lot
-from robust_qa.task.examples import Example
+from robust_qa.labels.inputs import read_inputs
+from robust_qa.task.examples import Example, shuffle_key
 
 
 def ask(url: str, example: Example) -> tuple[str, float]:
@@ -61,7 +60,7 @@ def main() -> None:
     options = parser.parse_args()
 
     examples = [e for file in options.files for e in read_inputs([file], {}, ())]
-    examples = sorted(examples, key=lambda e: lot(0, e.id))[: options.questions]
+    examples = sorted(examples, key=lambda e: shuffle_key(0, e.id))[: options.questions]
     reader = Reader.load(options.model)
     command = [sys.executable, "-m", "robust_qa", "serve", "--model", options.model, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

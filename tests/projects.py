@@ -8,8 +8,8 @@ import yaml
 from kedro.framework.project import configure_project
 from omegaconf import OmegaConf
 
-from robust_qa.execution.session import StudySession
 from robust_qa.locations import SAMPLE, SHIPPED
+from robust_qa.studies.execution.session import StudySession
 
 SMALL = {
     "seeds": 2,

@@ -4,11 +4,11 @@ import warnings
 
 from kedro.pipeline import Pipeline
 
-from robust_qa.execution.config import active_loader
 from robust_qa.pipelines import adapt
 from robust_qa.pipelines.data_engineering import pipeline as data_engineering
 from robust_qa.pipelines.modeling import pipeline as modeling
 from robust_qa.pipelines.reporting import pipeline as reporting
+from robust_qa.studies.execution.config import active_loader
 
 
 def register_pipelines() -> dict[str, Pipeline]:

@@ -2,8 +2,8 @@
 
 import os
 
-from robust_qa.execution.config import StudyConfigLoader
-from robust_qa.execution.session import StudySession
+from robust_qa.studies.execution.config import StudyConfigLoader
+from robust_qa.studies.execution.session import StudySession
 
 CONFIG_LOADER_CLASS = StudyConfigLoader
 SESSION_CLASS = StudySession

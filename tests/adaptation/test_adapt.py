@@ -17,11 +17,11 @@ from robust_qa.__main__ import main
 from robust_qa.adaptation import procedure, starts
 from robust_qa.adaptation.settings import Adaptation
 from robust_qa.answering.steps import read, windows_to_read
-from robust_qa.corpus.layout import read_inputs
 from robust_qa.errors import UserError
-from robust_qa.execution.config import StudyConfigLoader
+from robust_qa.labels.inputs import read_inputs
 from robust_qa.locations import SHIPPED
 from robust_qa.model.speed import Speed
+from robust_qa.studies.execution.config import StudyConfigLoader
 
 
 def command(*arguments):

@@ -12,15 +12,15 @@ from robust_qa.adaptation.candidates import Candidate
 from robust_qa.adaptation.choice import choose, estimate, outcome
 from robust_qa.adaptation.findings import summary
 from robust_qa.adaptation.folds import Questions
-from robust_qa.adaptation.trials import Trial
-from robust_qa.analysis.reliability import (
+from robust_qa.adaptation.reliability import (
     auroc,
     calibration_error,
     reliability_table,
     threshold_table,
 )
+from robust_qa.adaptation.trials import Trial
 from robust_qa.answering.settings import ReaderSettings
-from robust_qa.model.recipe import Recipe
+from robust_qa.model.training.recipe import Recipe
 from robust_qa.task.examples import Example, Status
 from robust_qa.task.spans import NBest, Span
 

@@ -9,8 +9,8 @@ from tiny import ROBERTA, peaks, save_tiny_model
 from robust_qa import Reader
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.answering.steps import decide
-from robust_qa.corpus.formats import read_examples
 from robust_qa.errors import UserError
+from robust_qa.labels import read_examples
 from robust_qa.task.examples import Example
 from robust_qa.task.settings import Decoding
 from robust_qa.task.spans import NBest, Span

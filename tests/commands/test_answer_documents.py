@@ -12,7 +12,7 @@ from robust_qa import Reader
 from robust_qa.__main__ import main
 from robust_qa.answering.document_outputs import write_document_answers
 from robust_qa.answering.documents import DocumentAnswer, answer_documents
-from robust_qa.corpus.documents import Document
+from robust_qa.documents import Document
 
 BANK, RENT = "Which bank is the rent paid to?", "How much is the rent?"
 

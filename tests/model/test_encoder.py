@@ -4,12 +4,13 @@ import torch
 from tiny import FEW, save_tiny_model, tiny_model, tokenizer, windows_of
 from torch.nn import functional
 
-from robust_qa.model import device, encoder, finetune
+from robust_qa.model import device, encoder
 from robust_qa.model.batches import make_batch
 from robust_qa.model.encoder import dropout, span_logits
 from robust_qa.model.layers import blocks_of
 from robust_qa.model.loading import load_runner
 from robust_qa.model.predict import predict
+from robust_qa.model.training import finetune
 
 CPU = torch.device("cpu")
 

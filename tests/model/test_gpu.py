@@ -15,11 +15,11 @@ from workload import synthetic_windows
 
 from robust_qa.errors import UserError
 from robust_qa.model import device, encoder
-from robust_qa.model.finetune import accumulate_gradients, finetune, take_step
-from robust_qa.model.optimizer import make_optimizer
 from robust_qa.model.predict import predict
-from robust_qa.model.recipe import Recipe
-from robust_qa.model.snapshots import Loop, snapshots_in
+from robust_qa.model.training.finetune import accumulate_gradients, finetune, take_step
+from robust_qa.model.training.optimizer import make_optimizer
+from robust_qa.model.training.recipe import Recipe
+from robust_qa.model.training.snapshots import Loop, snapshots_in
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 KINDS = ["distilbert", "bert", "roberta", "xlm-roberta", "electra"]  # the last is not tuned

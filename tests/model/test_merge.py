@@ -4,8 +4,8 @@ import pytest
 import torch
 from tiny import FEW, tiny_model, windows_of
 
-from robust_qa.model.merge import finetune_and_merge
-from robust_qa.model.recipe import Recipe
+from robust_qa.model.training.merge import finetune_and_merge
+from robust_qa.model.training.recipe import Recipe
 
 RECIPE = Recipe(epochs=1, batch_size=2, learning_rate=1e-2)
 

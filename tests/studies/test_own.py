@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from crates import crates
 
 from robust_qa.__main__ import main
-from robust_qa.execution.config import StudyConfigLoader
+from robust_qa.studies.execution.config import StudyConfigLoader
 
 
 def command(*arguments):

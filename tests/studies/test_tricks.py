@@ -6,9 +6,9 @@ import pytest
 from tiny import tiny_model
 
 from robust_qa.errors import UserError
-from robust_qa.execution.parameters import parse_study
-from robust_qa.model.optimizer import make_optimizer, prepare_step
-from robust_qa.model.recipe import Recipe
+from robust_qa.model.training.optimizer import make_optimizer, prepare_step
+from robust_qa.model.training.recipe import Recipe
+from robust_qa.studies.execution.parameters import parse_study
 from robust_qa.tricks import Trick
 
 MANUAL = (Path(__file__).parents[2] / "docs/studies.md").read_text()

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import FEW, asked, peaks, windows_of
 
-from robust_qa.corpus.formats import read_examples
-from robust_qa.task.mixing import mix
+from robust_qa.labels import read_examples
+from robust_qa.studies.mixing import mix
 from robust_qa.task.settings import Decoding
 from robust_qa.task.spans import NO_SPAN, best_spans, expected_f1, n_best
 

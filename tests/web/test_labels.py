@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from robust_qa.corpus.formats import read_examples
 from robust_qa.errors import UserError
+from robust_qa.labels import read_examples
 from robust_qa.task.examples import Example
 from robust_qa.web.labels import Label, LabelFile, key_of, open_labels
 from robust_qa.web.worklist import Item, Worklist

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from robust_qa.adaptation.settings import Adaptation
-from robust_qa.model.recipe import Recipe
+from robust_qa.model.training.recipe import Recipe
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from robust_qa.model.recipe import Recipe
+from robust_qa.model.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from robust_qa.adaptation.outputs import EXPORT, MODEL, model_files
 from robust_qa.adaptation.starts import Run
 from robust_qa.answering.reader import Reader
 from robust_qa.answering.settings import SETTINGS_FILE
-from robust_qa.folders import replacing
+from robust_qa.files.folders import replacing
 from robust_qa.model.export import export_int8
 from robust_qa.model.onnx_runtime import ONNX_FILE
 from robust_qa.progress import without_warnings

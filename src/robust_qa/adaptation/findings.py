@@ -12,7 +12,7 @@ from robust_qa.adaptation.advice import next_steps
 from robust_qa.adaptation.candidates import Candidate
 from robust_qa.adaptation.choice import Outcome, alike_in_answering, estimate, worth_of_answering
 from robust_qa.adaptation.folds import Questions
-from robust_qa.analysis.gains import gain_table
+from robust_qa.adaptation.gains import gain_table
 from robust_qa.analysis.verdicts import gain_in_words
 from robust_qa.hub import read_architecture
 

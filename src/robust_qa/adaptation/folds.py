@@ -13,9 +13,8 @@ from scipy.sparse.csgraph import connected_components
 
 from robust_qa.adaptation.mismatches import mismatches
 from robust_qa.adaptation.settings import Adaptation
-from robust_qa.corpus.split import lot
 from robust_qa.errors import UserError
-from robust_qa.task.examples import Example, Status, name_some
+from robust_qa.task.examples import Example, Status, name_some, shuffle_key
 from robust_qa.task.metrics import answer_words
 
 log = logging.getLogger(__name__)
@@ -66,7 +65,7 @@ def labelled_questions(examples: Sequence[Example], most: int | None, seed: int)
     labelled = [example for example in examples if example.status != Status.UNLABELLED]
     if most and len(labelled) > most:
         log.warning("Using %d of the %d labelled questions.", most, len(labelled))
-        kept = set(sorted((e.id for e in labelled), key=lambda id: lot(seed, id))[:most])
+        kept = set(sorted((e.id for e in labelled), key=lambda id: shuffle_key(seed, id))[:most])
         labelled = [example for example in labelled if example.id in kept]
     answered = sum(example.status == Status.ANSWERED for example in labelled)
     if answered < _FEWEST:
@@ -114,7 +113,9 @@ def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> tuple[li
     for example, group in zip(examples, groups.tolist(), strict=True):
         members[group].append(example)
     # The largest groups first, each into the fold that has least of its domain.
-    order = sorted(members, key=lambda g: (-len(members[g]), lot(seed, _pair(members[g][0]))))
+    order = sorted(
+        members, key=lambda g: (-len(members[g]), shuffle_key(seed, _pair(members[g][0])))
+    )
     held: list[Counter[str]] = [Counter() for _ in range(folds)]
     fold_of = {}
     for group in order:

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from robust_qa.corpus.split import lot
-from robust_qa.task.examples import Example, Status
+from robust_qa.task.examples import Example, Status, shuffle_key
 from robust_qa.task.metrics import answer_words
 
 _SHARE, _MOST = 0.4, 128  # of the labelled questions, and in all
@@ -21,7 +20,7 @@ def mismatches(
 ) -> Iterator[tuple[Example, int]]:
     """Each with its fold. The passage is of the question's fold, so that it stays held out."""
     passages, answered_in = defaultdict(list), defaultdict(set)
-    order = sorted(range(len(examples)), key=lambda index: lot(seed, examples[index].id))
+    order = sorted(range(len(examples)), key=lambda index: shuffle_key(seed, examples[index].id))
     for index in order:
         example = examples[index]
         passages[folds[index], example.domain].append(example.context)

@@ -11,9 +11,9 @@ from robust_qa.adaptation.report import TITLE
 from robust_qa.adaptation.starts import Run
 from robust_qa.answering.settings import SETTINGS_FILE, ReaderSettings
 from robust_qa.errors import UserError
-from robust_qa.folders import replacing
+from robust_qa.files.folders import replacing
+from robust_qa.files.store.finished import Store
 from robust_qa.model.checkpoint import Checkpoint
-from robust_qa.store.finished import Store
 
 MODEL, EXPORT, REPORT = "model", "model-onnx", "report.html"
 _MODEL_FILES = "config.json", "model.safetensors", "tokenizer.json", SETTINGS_FILE

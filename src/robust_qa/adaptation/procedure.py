@@ -17,16 +17,16 @@ from robust_qa.adaptation.choice import Outcome, choose, outcome, with_fixed_ble
 from robust_qa.adaptation.export import export_model
 from robust_qa.adaptation.findings import Findings, findings_of
 from robust_qa.adaptation.folds import Questions
+from robust_qa.adaptation.gains import gain_table
 from robust_qa.adaptation.plan import make_plan
 from robust_qa.adaptation.report import report_page
 from robust_qa.adaptation.settings import Adaptation
 from robust_qa.adaptation.starts import Machine, Start
 from robust_qa.adaptation.trials import cross_validate
-from robust_qa.analysis.gains import gain_table
 from robust_qa.answering.reader import Reader
-from robust_qa.corpus.formats import examples_from_rows
-from robust_qa.corpus.formats.output import replacing
-from robust_qa.corpus.layout import read_inputs
+from robust_qa.files.output import replacing
+from robust_qa.labels import examples_from_rows
+from robust_qa.labels.inputs import read_inputs
 from robust_qa.task.examples import Example
 
 log = logging.getLogger(__name__)

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from robust_qa.adaptation import reliability
+from robust_qa.adaptation.gains import gain_table
 from robust_qa.adaptation.retest import in_words
-from robust_qa.analysis import reliability
 from robust_qa.analysis.canvas import svg_of
 from robust_qa.analysis.disagreements import describe
-from robust_qa.analysis.gains import gain_table
 from robust_qa.analysis.pages.render import ADAPT_TEMPLATE, render
 from robust_qa.task.examples import Example, Status
 from robust_qa.task.search import EVERY_WINDOW

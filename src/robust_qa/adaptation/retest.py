@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from robust_qa.adaptation.folds import question_table
-from robust_qa.analysis.gains import gain_table
+from robust_qa.adaptation.gains import gain_table
 from robust_qa.analysis.verdicts import gain_in_words
 from robust_qa.answering.reader import Reader
 from robust_qa.errors import UserError

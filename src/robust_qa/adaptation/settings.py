@@ -6,7 +6,7 @@ from itertools import pairwise
 from robust_qa.answering.settings import Predicting
 from robust_qa.errors import require
 from robust_qa.hub import DEFAULT_MODEL
-from robust_qa.model.recipe import Recipe
+from robust_qa.model.training.recipe import Recipe
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from robust_qa.adaptation.settings import Adaptation
 from robust_qa.answering.settings import ReaderSettings, settings_of
 from robust_qa.answering.steps import Predict
 from robust_qa.errors import UserError
+from robust_qa.files.store.digests import digest
+from robust_qa.files.store.finished import Store
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.checkpoint import load_model, load_tokenizer
-from robust_qa.model.merge import Weights, blend_into, copy_of_weights, finetune_and_merge
 from robust_qa.model.predict import predict
-from robust_qa.model.recipe import Recipe
-from robust_qa.model.requirements import problem_with
-from robust_qa.store.digests import digest
-from robust_qa.store.finished import Store
+from robust_qa.model.training.merge import Weights, blend_into, copy_of_weights, finetune_and_merge
+from robust_qa.model.training.recipe import Recipe
+from robust_qa.model.training.requirements import problem_with
 from robust_qa.task.examples import Example
 from robust_qa.task.search import fitted_search
 from robust_qa.task.windows import Windows, cut_windows

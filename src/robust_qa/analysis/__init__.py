@@ -1,1 +1,1 @@
-"""Scores in, findings out. No torch."""
+"""Scores, intervals and pages, for the reports of `adapt` and of studies, and for notebooks."""

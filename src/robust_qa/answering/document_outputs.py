@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from robust_qa.answering.documents import DocumentAnswer, Result
-from robust_qa.corpus.documents import Document, Failure
-from robust_qa.corpus.formats.output import replacing
-from robust_qa.corpus.formats.spreadsheets import Table, table_of, write_csv, write_workbook
-from robust_qa.corpus.formats.writing import write_json_lines
+from robust_qa.documents import Document, Failure
+from robust_qa.files.output import replacing
+from robust_qa.files.spreadsheets import Table, table_of, write_csv, write_workbook
+from robust_qa.labels.writing import write_json_lines
 
 SUFFIXES = (".xlsx", ".csv", ".jsonl", ".html")
 

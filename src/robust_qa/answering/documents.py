@@ -7,16 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from robust_qa.corpus.documents import (
-    Document,
-    Failure,
-    Question,
-    find_documents,
-    questions_by_document,
-    read_documents,
-)
-from robust_qa.corpus.documents.files import Paths
+from robust_qa.documents import Document, Failure, find_documents, read_documents
+from robust_qa.documents.files import Paths
 from robust_qa.errors import UserError
+from robust_qa.labels.questions import Question, questions_by_document
 from robust_qa.progress import progress
 from robust_qa.task.examples import Example
 from robust_qa.task.rereading import SENTENCE_END as SENTENCE_END

@@ -53,6 +53,6 @@ def _settings() -> "Adaptation":
     if not (conf := project_conf()):
         return Adaptation()
     kedro_run_command()
-    from robust_qa.execution.config import StudyConfigLoader
+    from robust_qa.studies.execution.config import StudyConfigLoader
 
     return StudyConfigLoader(conf_source=str(conf), env="adapt").study.adaptation

@@ -85,9 +85,9 @@ def answer(
         _answer_documents(file, questions, columns, documents, out, model, settings)
         return
 
-    from robust_qa.corpus.formats.answers import ANSWER_SUFFIXES, TABLE_SUFFIXES, write_answers
-    from robust_qa.corpus.formats.output import check_output_path
-    from robust_qa.corpus.layout import input_files, read_with_rows
+    from robust_qa.files.output import check_output_path
+    from robust_qa.labels.answers import ANSWER_SUFFIXES, TABLE_SUFFIXES, write_answers
+    from robust_qa.labels.inputs import input_files, read_with_rows
 
     if out:
         check_output_path(out, ANSWER_SUFFIXES, input_files([file]).values() if file else ())
@@ -127,13 +127,9 @@ def _answer_documents(
 ) -> None:
     from robust_qa.answering.document_outputs import SUFFIXES, write_document_answers
     from robust_qa.answering.documents import answer_files
-    from robust_qa.corpus.documents import (
-        Question,
-        find_documents,
-        questions_by_document,
-        read_questions,
-    )
-    from robust_qa.corpus.formats.output import check_output_path
+    from robust_qa.documents import find_documents
+    from robust_qa.files.output import check_output_path
+    from robust_qa.labels.questions import Question, questions_by_document, read_questions
 
     if not file and not typed:
         raise UserError("--documents needs questions; give a FILE of them, or --question.")

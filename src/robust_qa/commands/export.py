@@ -36,9 +36,9 @@ def export(
     no_answer: tuple[str, ...],
 ) -> None:
     """Export MODEL, a folder or a hub id, to a small int8 form that answers fast without torch."""
-    from robust_qa.corpus.layout import read_inputs
-    from robust_qa.folders import replacing
+    from robust_qa.files.folders import replacing
     from robust_qa.hub import locate_model
+    from robust_qa.labels.inputs import read_inputs
     from robust_qa.model.device import keep_freed_memory
     from robust_qa.model.export import export_int8, files_of_export
     from robust_qa.model.onnx_runtime import exported_files

@@ -81,8 +81,8 @@ def init(
 
     With labelled files, each a domain, it also has the study `own`, which runs on them.
     """
-    from robust_qa.corpus.formats.writing import write_examples
-    from robust_qa.corpus.layout import read_inputs
+    from robust_qa.labels.inputs import read_inputs
+    from robust_qa.labels.writing import write_examples
 
     if bool(splits["train"]) != bool(splits["evaluate"]):
         raise UserError("A study needs questions to learn from and others to score on; give both.")

@@ -15,6 +15,6 @@ def plan(options: tuple[str, ...]) -> None:
     )
     chosen = like_run.make_context("robust-qa plan", list(options)).params
 
-    from robust_qa.execution.plan import describe_plan, make_plan
+    from robust_qa.studies.execution.plan import describe_plan, make_plan
 
     click.echo(describe_plan(make_plan(chosen)))

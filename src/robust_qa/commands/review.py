@@ -42,9 +42,9 @@ def review(
     Without --documents, QUESTIONS holds a passage for each question.
     """
     from robust_qa.answering.reader import Reader
-    from robust_qa.corpus.formats.output import check_output_path
-    from robust_qa.corpus.layout import read_inputs
+    from robust_qa.files.output import check_output_path
     from robust_qa.hub import DEFAULT_MODEL
+    from robust_qa.labels.inputs import read_inputs
     from robust_qa.web.labels import open_labels
     from robust_qa.web.review import review_app
     from robust_qa.web.server import LOOPBACK, listen, run, url_of

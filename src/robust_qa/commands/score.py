@@ -24,8 +24,8 @@ def score(
     no_answer: tuple[str, ...],
 ) -> None:
     """Score PREDICTIONS against GOLD, a labelled file or a folder of them."""
-    from robust_qa.corpus.formats.predictions import read_predictions
-    from robust_qa.corpus.layout import read_inputs
+    from robust_qa.labels.inputs import read_inputs
+    from robust_qa.labels.predictions import read_predictions
     from robust_qa.task.examples import Status
     from robust_qa.task.metrics import score_predictions
 

@@ -7,7 +7,7 @@ from typing import Any
 from kedro.io import AbstractDataset, DatasetError
 
 from robust_qa.datasets.files import LocalDataset
-from robust_qa.folders import replacing
+from robust_qa.files.folders import replacing
 from robust_qa.hub import locate_model
 
 

@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 from kedro.io import AbstractDataset, DatasetError
 from kedro_datasets._typing import TablePreview
 
-from robust_qa.corpus import mrqa
-from robust_qa.corpus.layout import find_files
 from robust_qa.datasets.files import FORMAT, LocalDataset, require_known_format
+from robust_qa.studies.corpus import mrqa
+from robust_qa.studies.corpus.layout import find_files
 from robust_qa.task.examples import Answer, Example, Status
 
 _TEXT_FIELDS = [field.name for field in fields(Example) if field.name != "answers"]

@@ -4,7 +4,7 @@ from torch import nn
 from transformers import PreTrainedModel
 
 from robust_qa.errors import UserError
-from robust_qa.model.recipe import Recipe
+from robust_qa.model.training.recipe import Recipe
 
 
 def blocks_of(model: PreTrainedModel) -> nn.ModuleList:

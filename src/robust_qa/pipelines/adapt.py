@@ -6,10 +6,10 @@ from typing import Any
 from kedro.pipeline import Pipeline
 
 from robust_qa.adaptation.settings import Adaptation
-from robust_qa.corpus.layout import read_inputs
+from robust_qa.labels.inputs import read_inputs
 from robust_qa.pipelines.wiring import Inputs, wire
-from robust_qa.study import names
-from robust_qa.study.study import AdaptStudy, LabelledFiles
+from robust_qa.studies import names
+from robust_qa.studies.study import AdaptStudy, LabelledFiles
 from robust_qa.task.examples import Example
 
 FINDINGS = {name: name for name in ("folds", "choice", "held_out")}

@@ -1,5 +1,6 @@
 """A question, its passage and its labels."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -58,6 +59,11 @@ class Example:
 def encodable(text: str) -> str:
     """Replace lone surrogates, which no tokenizer or file takes, and keep every offset."""
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+
+
+def shuffle_key(seed: int, text: str) -> bytes:
+    """A seeded place in a random order, which nothing else in the corpus can change."""
+    return hashlib.blake2b(f"{seed}:{text}".encode(), digest_size=8).digest()
 
 
 def name_some(names: Iterable[str], most: int = 5) -> str:

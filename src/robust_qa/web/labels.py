@@ -12,11 +12,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from robust_qa.corpus.formats.output import replacing
-from robust_qa.corpus.formats.writing import example_row, json_line
-from robust_qa.corpus.split import lot
 from robust_qa.errors import UserError
-from robust_qa.task.examples import Answer, Example, Status
+from robust_qa.files.output import replacing
+from robust_qa.labels.writing import example_row, json_line
+from robust_qa.task.examples import Answer, Example, Status, shuffle_key
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +32,12 @@ class Label:
 
 def key_of(question: str, context: str) -> str:
     """From the content, so that a label never passes to a document that has changed since."""
-    return lot(0, _digest(context) + question).hex()
+    return shuffle_key(0, _digest(context) + question).hex()
 
 
 @lru_cache(maxsize=1)  # a document's questions come one after another
 def _digest(context: str) -> str:
-    return lot(0, context).hex()
+    return shuffle_key(0, context).hex()
 
 
 class LabelFile:

@@ -6,15 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
 
-from robust_qa.corpus.documents import (
-    Document,
-    Failure,
-    find_documents,
-    questions_by_document,
-    read_documents,
-    read_questions,
-)
+from robust_qa.documents import Document, Failure, find_documents, read_documents
 from robust_qa.errors import UserError
+from robust_qa.labels.questions import questions_by_document, read_questions
 from robust_qa.progress import progress
 from robust_qa.task.examples import Example, name_some
 from robust_qa.web.labels import Label, LabelFile, key_of

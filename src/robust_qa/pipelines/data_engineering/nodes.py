@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from robust_qa.corpus.layout import read_files
-from robust_qa.corpus.mrqa import rebuild_splits
-from robust_qa.corpus.split import cut_selection_split, select
 from robust_qa.errors import UserError
-from robust_qa.study.data import Augmented, Clustering, ClusterPart, CorpusRequest, Selection
-from robust_qa.task.clusters import nearest_cluster
+from robust_qa.studies.clusters import nearest_cluster
+from robust_qa.studies.corpus.layout import read_files
+from robust_qa.studies.corpus.mrqa import rebuild_splits
+from robust_qa.studies.corpus.split import cut_selection_split, select
+from robust_qa.studies.data import Augmented, Clustering, ClusterPart, CorpusRequest, Selection
 from robust_qa.task.examples import Example, Status
 from robust_qa.task.settings import Windowing
 from robust_qa.task.windows import Windows, cut_windows
@@ -35,13 +35,13 @@ def subsample(examples: list[Example], selection: Selection, needs_labels: bool)
 
 
 def embed_texts(examples: list[Example], model: Path, text: str) -> np.ndarray:
-    from robust_qa.corpus.embed import embed, texts_of
+    from robust_qa.studies.corpus.embed import embed, texts_of
 
     return embed(texts_of(examples, text), model)
 
 
 def fit_clusters(embeddings: list[np.ndarray], clustering: Clustering, seed: int) -> np.ndarray:
-    from robust_qa.corpus.cluster import fit_centres
+    from robust_qa.studies.corpus.cluster import fit_centres
 
     return fit_centres(np.concatenate(embeddings), clustering.k, seed)
 
@@ -62,8 +62,8 @@ def keep_cluster(
 def augment(
     examples: list[Example], settings: Augmented, model: Path | None = None
 ) -> list[Example]:
-    from robust_qa.corpus.augment import changed_copies, synonym_copies
-    from robust_qa.corpus.masked_words import masked_lm_copies
+    from robust_qa.studies.corpus.augment import changed_copies, synonym_copies
+    from robust_qa.studies.corpus.masked_words import masked_lm_copies
 
     chosen = [example for example in examples if example.comes_from(settings.augment.of)]
     dose = settings.augment

@@ -3,9 +3,9 @@ from kedro.pipeline.node import Node
 
 from robust_qa.pipelines.data_engineering import nodes
 from robust_qa.pipelines.wiring import wire
-from robust_qa.study import names
-from robust_qa.study.data import Augmented, ClusterPart, QuestionSet, WindowSet
-from robust_qa.study.grid import Grid
+from robust_qa.studies import names
+from robust_qa.studies.data import Augmented, ClusterPart, QuestionSet, WindowSet
+from robust_qa.studies.grid import Grid
 from robust_qa.task.examples import TEST
 
 NAMESPACE = "data"

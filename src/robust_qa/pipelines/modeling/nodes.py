@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from robust_qa.analysis.routing import best_expert_by_domain, f1_per_question, only
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.answering.steps import read_in_place
-from robust_qa.study.kinds import Finetuning, Mixture
-from robust_qa.task.clusters import nearest_cluster
+from robust_qa.studies.clusters import nearest_cluster
+from robust_qa.studies.findings.routing import best_expert_by_domain, f1_per_question, only
+from robust_qa.studies.kinds import Finetuning, Mixture
+from robust_qa.studies.mixing import mix
 from robust_qa.task.examples import Example
-from robust_qa.task.mixing import mix
 from robust_qa.task.settings import Decoding
 from robust_qa.task.windows import Windows
 
@@ -37,8 +37,8 @@ def train_and_predict(
 ) -> dict[str, Any]:
     """One node does both, so that a hundred runs need not store a hundred checkpoints."""
     from robust_qa.model.checkpoint import Checkpoint, load_model
-    from robust_qa.model.merge import finetune_and_merge
     from robust_qa.model.predict import predict
+    from robust_qa.model.training.merge import finetune_and_merge
 
     began, recipe, predicting = time.perf_counter(), finetuning.recipe, finetuning.predicting
     model = load_model(start, new_head_seed=recipe.seed if train_on is not None else None)
@@ -75,8 +75,8 @@ def train_gate_with_experts(
     run: str,
     train_key: str,
 ) -> dict[str, Any]:
-    from robust_qa.model.gate import gate_weights, load_mixture, train_jointly
     from robust_qa.model.predict import predict
+    from robust_qa.studies.gate import gate_weights, load_mixture, train_jointly
 
     began = time.perf_counter()
     joined = {key: np.hstack(parts) for key, parts in features.items()}
@@ -102,7 +102,7 @@ def train_gate_alone(
     train_key: str | None,
 ) -> dict[str, Any]:
     """Without a `train_key`, this is the untrained control."""
-    from robust_qa.model.gate import gate_weights, new_gate, train_gate
+    from robust_qa.studies.gate import gate_weights, new_gate, train_gate
 
     began = time.perf_counter()
     joined = {key: np.hstack(parts) for key, parts in features.items()}

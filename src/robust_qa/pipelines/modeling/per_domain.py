@@ -11,7 +11,7 @@ import numpy as np
 
 from robust_qa.answering.settings import ReaderSettings, settings_of
 from robust_qa.answering.steps import read_in_place
-from robust_qa.study.kinds import Finetuning
+from robust_qa.studies.kinds import Finetuning
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import Windows
 

@@ -5,9 +5,9 @@ from kedro.pipeline.node import Node
 
 from robust_qa.pipelines.modeling import nodes, per_domain
 from robust_qa.pipelines.wiring import Inputs, wire
-from robust_qa.study import names
-from robust_qa.study.grid import Grid, Run
-from robust_qa.study.kinds import Mixture
+from robust_qa.studies import names
+from robust_qa.studies.grid import Grid, Run
+from robust_qa.studies.kinds import Mixture
 
 
 def create_pipeline(grid: Grid) -> Pipeline:

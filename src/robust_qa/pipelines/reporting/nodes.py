@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from robust_qa.analysis.scores import OURS, rows_of, score_table
-from robust_qa.analysis.work import Training, loss_table, run_table, work_table
-from robust_qa.answering.scoring import under_both_rules
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.errors import UserError
 from robust_qa.locations import SAMPLE
-from robust_qa.study.study import Comparison, Study
-from robust_qa.task.clusters import nearest_cluster
+from robust_qa.studies.clusters import nearest_cluster
+from robust_qa.studies.findings.scoring import under_both_rules
+from robust_qa.studies.findings.work import Training, loss_table, run_table, work_table
+from robust_qa.studies.mixing import mix
+from robust_qa.studies.study import Comparison, Study
 from robust_qa.task.examples import TEST, Example, Status, name_some
-from robust_qa.task.mixing import mix
 from robust_qa.task.settings import Decoding
 from robust_qa.task.windows import Windows
 
@@ -70,7 +70,7 @@ def score_ensemble(
     reader: ReaderSettings,
     variant: str,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    from robust_qa.analysis.ensemble import growth_table
+    from robust_qa.studies.findings.ensemble import growth_table
 
     mixed = {key: mix(part, [member[key] for member in members]) for key, part in windows.items()}
     answers, _ = score_runs(examples, windows, {"0": mixed}, {}, reader, variant)
@@ -86,7 +86,7 @@ def diagnose_mixture(
     gating: dict[str, Arrays],
     reader: ReaderSettings,
 ) -> pd.DataFrame:
-    from robust_qa.analysis.mixtures import diagnosis_table
+    from robust_qa.studies.findings.mixtures import diagnosis_table
 
     key = next(iter(examples))
     return pd.concat(
@@ -125,9 +125,9 @@ def compare(
     untrained: Sequence[str] = (),
     built_on_one_run: Sequence[str] = (),
 ) -> dict[str, Any]:
-    from robust_qa.analysis import tables
     from robust_qa.analysis.disagreements import disagreements
     from robust_qa.analysis.verdicts import verdict_table
+    from robust_qa.studies.findings import tables
 
     variants = comparison.variants
     reported = _reported(answers, variants, split)
@@ -154,7 +154,7 @@ def plot_comparison(
     settings: dict[str, float],
     losses: pd.DataFrame | None = None,
 ) -> dict[str, Any]:
-    from robust_qa.analysis import plots
+    from robust_qa.studies.findings import plots
 
     scores = rows_of(scores, split=split)
     figures = {"boxplot": plots.boxplot(scores, comparison.variants, pairs)}
@@ -166,7 +166,7 @@ def plot_comparison(
 
 
 def plot_growth(growth: pd.DataFrame) -> Any:
-    from robust_qa.analysis.plots import growth_plot
+    from robust_qa.studies.findings.plots import growth_plot
 
     return growth_plot(growth)
 
@@ -174,7 +174,7 @@ def plot_growth(growth: pd.DataFrame) -> Any:
 def judge_mixtures(
     diagnoses: dict[str, pd.DataFrame], answers: pd.DataFrame, split: str, control: str | None
 ) -> pd.DataFrame:
-    from robust_qa.analysis.mixtures import mixture_table
+    from robust_qa.studies.findings.mixtures import mixture_table
 
     return mixture_table(
         diagnoses, _reported(answers, [control], split)[control] if control else None
@@ -184,8 +184,8 @@ def judge_mixtures(
 def describe_clusters(
     examples: list[list[Example]], embeddings: list[np.ndarray], centres: np.ndarray
 ) -> tuple[Any, ...]:
-    from robust_qa.analysis.cluster_plots import passage_map
-    from robust_qa.analysis.clusters import makeup_table, passage_table, telling_words
+    from robust_qa.studies.findings.cluster_plots import passage_map
+    from robust_qa.studies.findings.clusters import makeup_table, passage_table, telling_words
 
     joined = [example for part in examples for example in part]
     passages = passage_table(joined, np.concatenate(embeddings), centres)
@@ -201,8 +201,8 @@ def score_by_cluster(
     split: str,
     variants: list[str],
 ) -> tuple[pd.DataFrame, Any]:
-    from robust_qa.analysis.cluster_plots import heat_map
-    from robust_qa.analysis.clusters import expert_matrix
+    from robust_qa.studies.findings.cluster_plots import heat_map
+    from robust_qa.studies.findings.clusters import expert_matrix
 
     clusters = nearest_cluster(embeddings[_labelled(examples)], centres)
     matrix = expert_matrix(_reported(answers, variants, split), clusters, len(centres))

@@ -6,10 +6,10 @@ from kedro.pipeline.node import Node
 
 from robust_qa.pipelines.reporting import nodes
 from robust_qa.pipelines.wiring import Inputs, wire
-from robust_qa.study import names
-from robust_qa.study.grid import Grid, run_name
-from robust_qa.study.kinds import Ensemble, Finetuning, Mixture
-from robust_qa.study.variants import Resolved
+from robust_qa.studies import names
+from robust_qa.studies.grid import Grid, run_name
+from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture
+from robust_qa.studies.variants import Resolved
 
 NAMESPACE = "findings"
 

@@ -1,1 +1,0 @@
-"""Examples in, examples out: reading, splitting, augmenting and clustering."""

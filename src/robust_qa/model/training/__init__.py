@@ -1,0 +1,1 @@
+"""Finetuning: its recipe, loop, optimiser and weight averages."""

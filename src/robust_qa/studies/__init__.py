@@ -1,0 +1,1 @@
+"""What only studies use: the grid of runs, the runner, gates, and their findings."""

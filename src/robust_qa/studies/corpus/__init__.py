@@ -1,0 +1,1 @@
+"""A study's data: downloads, splits, augmentation, embeddings and clusters."""

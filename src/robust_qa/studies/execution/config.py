@@ -1,0 +1,142 @@
+"""A config loader that turns an environment into a grid, which the pipelines are built from."""
+
+import warnings
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from kedro.config import OmegaConfigLoader
+from kedro.framework.project import pipelines
+from kedro.utils import find_kedro_project
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from robust_qa.errors import UserError
+from robust_qa.hub import locate_model, model_at_hand
+from robust_qa.locations import SAMPLE, conf_source
+from robust_qa.studies.execution.parameters import parse_study
+from robust_qa.studies.grid import Grid, expand
+from robust_qa.studies.names import node_parameters, pretrained
+from robust_qa.studies.study import Execution, Study
+from robust_qa.studies.variants import unknown
+
+# OmegaConf 2.4 renamed a function that Kedro calls at every read. 2.3 knows only the old name.
+warnings.filterwarnings("ignore", message="register_new_resolver")
+_PARAMETERS = "parameters*", "parameters*/**", "**/parameters*"  # Kedro's own patterns
+
+
+class StudyConfigLoader(OmegaConfigLoader):
+    """`register_pipelines` sees no options and kedro-viz skips hooks, so the newest loader is
+    remembered here, and the pipelines are built again from it.
+    """
+
+    active: ClassVar["StudyConfigLoader | None"] = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs |= {
+            "base_env": "base",
+            "default_run_env": "base",
+            "merge_strategy": {"parameters": "soft"},
+            "custom_resolvers": {"sample": lambda: str(SAMPLE)},
+        }
+        source, env = Path(kwargs["conf_source"]), kwargs.get("env")
+        if env in (None, "base"):  # so that no other study inherits the sample's data or sizes
+            kwargs["config_patterns"] = {"parameters": [*_PARAMETERS, "sample*"]}
+        if not source.exists():
+            raise UserError(f"The configuration {source} does not exist; correct --conf-source.")
+        if env and source.is_dir() and not (source / env).is_dir():
+            raise unknown("study", env, sorted(p.name for p in source.iterdir() if p.is_dir()))
+        super().__init__(*args, **kwargs)
+        StudyConfigLoader.active = self
+        pipelines.configure("robust_qa.pipeline_registry")
+
+    def __getitem__(self, key: str) -> dict[str, Any]:
+        if key == "parameters":
+            return node_parameters(self.grid)
+        if key == "catalog":
+            return self._catalog()
+        return super().__getitem__(key)
+
+    @cached_property
+    def _parsed(self) -> tuple[Study, Execution]:
+        try:
+            tree = super().__getitem__("parameters")
+        except (YAMLError, OmegaConfBaseException, ValueError, TypeError) as error:
+            cause = " ".join(str(error).split()).rstrip(".")
+            raise UserError(
+                f"The parameters in {self.conf_source} cannot be read: {cause}."
+            ) from error
+        study, execution = parse_study(tree, self.env or "base")
+        if path := study.corpus.path:
+            corpus = replace(study.corpus, path=str(Path(path).expanduser().resolve()))
+            study = replace(study, corpus=corpus)
+        if study.adapt:  # the catalog and the node must mean the same folder
+            out = (find_kedro_project(Path.cwd()) or Path.cwd()) / Path(
+                study.adapt.out
+            ).expanduser()
+            adapt = replace(study.adapt, out=str(out))
+            given = {
+                *self.runtime_params.get("defaults", ()),
+                *self.runtime_params.get("adapt", ()),
+            }
+            if "start" in given and "other_starts" not in given:  # as with `adapt --model`
+                adapt = replace(adapt, other_starts=())
+            study = replace(study, adapt=adapt)
+        return study, execution
+
+    @property
+    def study(self) -> Study:
+        return self._parsed[0]
+
+    def fetch_models(self) -> None:
+        """A start's robust_qa.json shapes the grid, so a download means expanding it again."""
+        if missing := [source for source in self.grid.models if not model_at_hand(source)]:
+            for source in missing:
+                locate_model(source)
+            del self.grid
+            pipelines.configure("robust_qa.pipeline_registry")
+
+    @property
+    def execution(self) -> Execution:
+        return self._parsed[1]
+
+    @cached_property
+    def grid(self) -> Grid:
+        grid = expand(self.study)
+        # A mistyped name in --params would otherwise make a new variant that nothing runs.
+        running = {*grid.variants, *(name.rpartition("_")[0] for name in grid.variants)}
+        for name in self.runtime_params.get("variants") or {}:
+            if name not in running and not any(v.startswith(f"{name}-") for v in grid.variants):
+                raise unknown("variant in this run", name, grid.variants)
+        for name in self.runtime_params.get("clusterings") or {}:
+            if name not in grid.clusterings:
+                raise unknown("clustering in this run", name, grid.clusterings)
+        if (name := self.runtime_params.get("submit")) and name not in grid.variants:
+            raise unknown("variant to submit in this run", name, grid.variants)
+        return grid
+
+    def _catalog(self) -> dict[str, Any]:
+        study, request = self.grid.study, self.grid.corpus_request
+        OmegaConf.register_new_resolver("study", lambda: study.name, replace=True)
+        out = study.adapt.out if study.adapt else ""
+        OmegaConf.register_new_resolver("out", lambda: out, replace=True)
+        catalog = super().__getitem__("catalog")
+        if study.adapt:
+            catalog["own_files"]["files"] = list(study.adapt.files.paths)
+        catalog["corpus"] |= {
+            "folder": study.corpus.path,
+            "splits": list(request.splits),
+            "domains": list(request.domains),
+            "mirror": study.corpus.mirror,
+        }
+        # A hub id cannot be spelt in a dataset's name, so no factory can stand for these.
+        template = catalog.pop("pretrained")
+        return catalog | {pretrained(m): template | {"source": m} for m in self.grid.models}
+
+
+def active_loader() -> StudyConfigLoader:
+    if StudyConfigLoader.active is None:  # a loader is falsy, so `or` would drop it
+        return StudyConfigLoader(conf_source=str(conf_source()))
+    return StudyConfigLoader.active

@@ -1,0 +1,98 @@
+"""About how much time and disk a run needs, from the lengths of its windows."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from robust_qa.adaptation.cost import Workload
+from robust_qa.adaptation.settings import Adaptation
+from robust_qa.adaptation.starts import Start
+from robust_qa.hub import locate_model, read_architecture
+from robust_qa.model.checkpoint import load_tokenizer
+from robust_qa.model.speed import START_SECONDS, Speed
+from robust_qa.model.training.recipe import Recipe
+from robust_qa.progress import without_warnings
+from robust_qa.studies.corpus.split import select
+from robust_qa.studies.data import Augmented, ClusterPart, QuestionSet, WindowSet
+from robust_qa.studies.grid import Grid, Run
+from robust_qa.studies.kinds import Finetuning, Mixture
+from robust_qa.task.examples import Example
+from robust_qa.task.settings import Windowing
+from robust_qa.task.windows import cut_windows
+
+_MEASURED = 2000  # questions of each set; the rest are taken to be like them
+_LOGIT_BYTES = 8
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float = 0
+    disk: float = 0
+    questions: int = 0  # that it learns from
+
+
+def adapting_seconds(examples: list[Example], settings: Adaptation, speed: Speed) -> float:
+    with without_warnings():
+        starts = [Start.load(name, examples, settings) for name in settings.starts]
+    workload = Workload.of(examples, starts, speed)
+    return workload.seconds(settings.for_size(workload.tokens)) - START_SECONDS
+
+
+class Estimator:
+    """Needs no augmentation or embedding: a copy is as long as its original, a cluster is 1 / k."""
+
+    def __init__(self, grid: Grid, examples: list[Example], speed: Speed) -> None:
+        self.grid, self.examples, self.speed = grid, examples, speed
+        self._tokenizer = cache(lambda model: load_tokenizer(locate_model(model)))
+        self._lengths = cache(self._measure)
+
+    def cost(self, run: Run) -> Cost:
+        settings, model = run.settings, read_architecture(locate_model(run.variant.model))
+        predicted = np.concatenate([self.lengths(windows) for windows in run.predict])
+        models, fast = 1, isinstance(settings, Finetuning) and settings.predicting.fast_prediction
+        if isinstance(settings, Mixture):
+            source = run.variant
+            while getattr(source.settings, "start", None):
+                source = source.parents[0]
+            models = len(source.parents)
+            if settings.gate != "joint":
+                return Cost(1, (models + 2) * _LOGIT_BYTES * predicted.sum())
+        reading = partial(self.speed.prediction, model, reread=run.variant.reader.reread, fast=fast)
+        seconds, recipe = reading(predicted), settings.recipe
+        if run.train and isinstance(settings, Finetuning) and run.variant.adapts:
+            with without_warnings():
+                examples = self._stand_ins(run.train.questions)
+            for domain in {example.domain for example in examples}:
+                labelled = [example for example in examples if example.domain == domain]
+                adaptation = settings.adaptation(run.variant.model, 0, domain)
+                seconds += adapting_seconds(labelled, adaptation, self.speed)
+        elif run.train:
+            lengths, epochs = self.lengths(run.train), recipe.epochs * getattr(recipe, "soup", 1)
+            seconds += self.speed.training(model, lengths, epochs, recipe.batch_size)
+            if run.select and isinstance(recipe, Recipe):
+                checks = np.ceil(epochs * len(lengths) / recipe.batch_size / recipe.evaluate_every)
+                seconds += checks * reading(self.lengths(run.select))
+        disk = _LOGIT_BYTES * predicted.sum() + 4 * model.parameters * settings.keep_weights
+        with without_warnings():
+            questions = len(self._stand_ins(run.train.questions)) if run.train else 0
+        return Cost(models * seconds, models * disk, questions)
+
+    def lengths(self, windows: WindowSet) -> np.ndarray:
+        return self._lengths(windows.questions, windows.model, windows.windowing)
+
+    def _measure(self, questions: QuestionSet, model: str, windowing: Windowing) -> np.ndarray:
+        with without_warnings():
+            examples = self._stand_ins(questions)
+            some = examples[:: -(-len(examples) // _MEASURED)]
+            lengths = cut_windows(some, self._tokenizer(model), windowing).lengths
+        return np.resize(lengths, round(len(lengths) * len(examples) / len(some)))
+
+    def _stand_ins(self, questions: QuestionSet) -> list[Example]:
+        match questions:
+            case Augmented(originals=originals, augment=augment):
+                examples = self._stand_ins(originals)
+                return examples + [e for e in examples if e.comes_from(augment.of)] * augment.copies
+            case ClusterPart(whole=whole, clustering=clustering):
+                return self._stand_ins(whole)[:: self.grid.study.clusterings[clustering].k]
+        return select(self.examples, questions)

@@ -1,1 +1,0 @@
-"""Recipes and the grid of runs that a study expands into."""

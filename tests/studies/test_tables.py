@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+from tiny import asked
+
+from robust_qa.analysis.cells import latex_table
+from robust_qa.analysis.disagreements import marked_passage
+from robust_qa.analysis.scores import score_table
+from robust_qa.datasets.results import TableDataset
+from robust_qa.studies.findings.clusters import expert_matrix
+from robust_qa.studies.findings.mixtures import mixture_table
+from robust_qa.studies.findings.plots import sweep_plot
+from robust_qa.studies.findings.routing import best_expert_by_domain
+
+
+def test_scores_are_given_by_domain_over_questions_and_over_domains():
+    run = {"variant": "v", "seed": 0, "split": "val", "rule": "ours"}
+    f1 = [100, 100, 100, 0, np.nan]  # the last is unlabelled
+    scores = score_table(
+        pd.DataFrame({**run, "domain": list("aaabb"), "f1": f1, "exact_match": f1})
+    )
+    assert scores[["domain", "questions", "f1"]].to_numpy().tolist() == [
+        ["all questions", 4, 75],
+        ["mean of domains", 4, 50],
+        ["a", 3, 100],
+        ["b", 1, 0],
+    ]
+
+
+def test_overlapping_answers_are_both_marked():
+    assert marked_passage("by the Harbour Trust.", [(3, 14), (7, 20)]) == [
+        ("by ", ""),
+        ("the ", "a"),
+        ("Harbour", "ab"),
+        (" Trust", "b"),
+        (".", ""),
+    ]
+
+
+def test_each_domain_gets_its_best_expert_and_a_new_domain_the_best_overall():
+    examples = [asked("Who?", "Ada", "Ada", domain=domain) for domain in "aab"]
+    f1 = np.array([[90, 90, 0], [0, 0, 100]])
+    assert best_expert_by_domain(examples, f1, ["b", "a", "new"]).tolist() == [1, 0, 0]
+
+
+def test_a_cluster_without_questions_is_named_in_the_matrix():
+    answers = {"expert_0": pd.DataFrame({"seed": 0, "f1": [100.0, 50.0]})}
+    matrix = expert_matrix(answers, np.array([0, 0]), k=2)
+    assert matrix.columns[1:].tolist() == ["cluster 0 (2 questions)", "cluster 1 (no questions)"]
+    assert matrix.iloc[0, 1] == 75
+
+
+def test_one_good_expert_beside_a_broken_one_is_no_specialisation():
+    good = np.tile([100.0, 100, 100, 0], 10)
+    asked_of = {"domain": "a", "passage": range(40)}
+    experts = {"expert 0": good, "expert 1": 0.0, "weight 0": 0.5, "weight 1": 0.5}
+    diagnosis = pd.DataFrame({**asked_of, **experts, "seed": 0, "gate": good, "uniform": good})
+    seeds = pd.concat(pd.DataFrame({**asked_of, "seed": seed, "f1": good}) for seed in range(2))
+    found = mixture_table({"gate": diagnosis}, seeds).iloc[0]
+    assert (found["oracle"], found["best expert"], found["best seed"]) == (75, 75, 75)
+    assert "no clearly greater choice" in found["the experts"]
+
+
+def test_a_sweep_of_equal_scores_has_an_axis_of_at_least_one_point():
+    runs = {"variant": ["none", "one", "two"], "domain": "all questions", "rule": "ours"}
+    scores = pd.DataFrame({**runs, "f1": 0.0, "exact_match": 0.0})
+    figure = sweep_plot(scores, {"none": 0, "one": 1, "two": 2}, "augment.copies")
+    assert all(np.ptp(axis.get_ylim()) >= 1 for axis in figure.axes)
+
+
+def test_latex_shows_names_as_text():
+    table = pd.DataFrame({"variant": [r"a_b & \c 5%"], "F1": [-1.234], "Holm p": [0.0001]})
+    assert r"a\_b \& \textbackslash{}c 5\% & $-$1.23 & \textless{}0.001 \\" in latex_table(table)
+
+
+def test_a_name_is_never_a_formula_or_a_missing_value_in_a_saved_table(tmp_path):
+    dataset = TableDataset(filepath=str(tmp_path / "table.csv"))
+    table = pd.DataFrame({"domain": ["=1+1", "NA", "'s"], "F1": [-1.0, np.nan, 2.0]})
+    dataset.save(table)
+    assert "'=1+1,-1.0" in (tmp_path / "table.csv").read_text()
+    pd.testing.assert_frame_equal(dataset.load(), table)
