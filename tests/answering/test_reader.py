@@ -110,6 +110,7 @@ def test_settings_of_earlier_formats_open_whole(tmp_path, version, fitted, rest,
         **rest,
     }
     (tmp_path / "robust_qa.json").write_text(json.dumps(stored))
+    rest = {"searched_windows": 3} | rest
     expected = ReaderSettings(decoding=Decoding(1, 15, **fitted), slope=0.7, intercept=-0.2, **rest)
     if margin:
         expected = replace(
@@ -130,19 +131,6 @@ def test_a_reader_reads_as_often_as_it_was_saved_to(folder, reread, passes):
 
     replace(reader, predict=predict).answer("Where?", "It was cold. " * 10)
     assert sizes == [40, 16][:passes]
-
-
-def test_a_reader_that_searches_answers_from_the_matching_window_unless_told_to_read_all(folder):
-    filler, fitted = "It was cold. " * 500, Decoding(length_prior=0.5, pool_texts=True)
-    ReaderSettings(decoding=fitted, searched_windows=1).save(folder)
-
-    def distances(**options):
-        reader = Reader.load(folder, longest_answer=1, **options)
-        assert reader.settings.decoding == replace(fitted, longest_answer=1)
-        found = reader.answer("Oslo?", f"{filler}Oslo had rain. {filler}", top_k=5000)
-        return [abs(span.start - len(filler)) for span in found]
-
-    assert max(distances()) < 1300 < 6000 < max(distances(every_window=True))
 
 
 @pytest.mark.parametrize(("windows", "text"), [(1, "Ada"), (3, ""), (1000, "")])

@@ -14,8 +14,9 @@ from robust_qa.hub import read_architecture
 from robust_qa.model.batches import make_batch
 from robust_qa.model.encoder import padded_logits, span_logits
 from robust_qa.model.export import export_int8, require_exportable
-from robust_qa.model.layers import blocks_of, prepare_layers
+from robust_qa.model.layers import blocks_of
 from robust_qa.model.loading import load_runner
+from robust_qa.model.training.layers import prepare_layers
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.task.settings import Windowing
 from robust_qa.task.windows import cut_windows

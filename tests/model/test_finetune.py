@@ -9,9 +9,10 @@ from robust_qa.errors import DivergedError
 from robust_qa.model import predict as prediction
 from robust_qa.model.batches import shuffled_batches, within_budget
 from robust_qa.model.checkpoint import load_model
-from robust_qa.model.layers import blocks_of, prepare_layers
+from robust_qa.model.layers import blocks_of
 from robust_qa.model.predict import predict
 from robust_qa.model.training.finetune import accumulate_gradients, finetune
+from robust_qa.model.training.layers import prepare_layers
 from robust_qa.model.training.optimizer import make_optimizer, prepare_step, scheduled_rate
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.task.settings import Decoding

@@ -40,9 +40,10 @@ class Start:
         if problem := problem_with(read_architecture(folder), adaptation.recipe, settings.windows):
             raise UserError(f"Adapting {name} {problem}.")
         tokenizer = load_tokenizer(folder)
-        labelled = cut_windows(examples, tokenizer, settings.windows, train=True)
-        search = fitted_search(examples, labelled)
-        search = predicting.searched_windows or search or settings.searched_windows
+        windows = cut_windows(examples, tokenizer, settings.windows)
+        search = predicting.searched_windows or fitted_search(
+            examples, windows, settings.searched_windows
+        )
         return cls(name, folder, tokenizer, replace(settings, searched_windows=search))
 
 

@@ -68,7 +68,13 @@ def _shared_questions(results: Sequence[Result]) -> list[str]:
 
 def _in_short(document: Document | Failure, row: DocumentAnswer) -> str:
     if not row.text:
-        return "(unreadable)" if isinstance(document, Failure) else "(not found)"
+        if isinstance(document, Failure):
+            return "(unreadable)"
+        return (
+            "(not found)"
+            if row.confidence >= _LIKELY
+            else f"(not found, {row.confidence:.0%} sure)"
+        )
     return row.text if row.confidence >= _LIKELY else f"{row.text} ({row.confidence:.0%} sure)"
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from robust_qa.errors import UserError, require
 from robust_qa.hub import read_architecture
+from robust_qa.task.search import EVERY_WINDOW, USUAL_SEARCH
 from robust_qa.task.settings import Decoding, Windowing
 
 SETTINGS_FILE = "robust_qa.json"
-FORMAT = 4
+FORMAT = 5
 DEFAULT_MARGIN = 16.0
 _MOST_ALLOWED_FOR = 8  # windows
 
@@ -20,7 +21,7 @@ _MOST_ALLOWED_FOR = 8  # windows
 class ReaderSettings:
     windows: Windowing = Windowing()
     decoding: Decoding = Decoding()
-    searched_windows: int | None = None  # read only this many, those most like the question
+    searched_windows: int = EVERY_WINDOW  # of a long passage, read this many best matches first
     reread: bool = False  # read the likeliest sentences a second time, by themselves
 
     # A span's probability becomes logistic(slope * its log odds + intercept).
@@ -70,6 +71,8 @@ class ReaderSettings:
             if version < 4 and (margin := stored.pop("no_answer_margin")) is not None:
                 stored.update(no_answer_margin=margin, no_answer_midpoint=margin)
                 stored.update(no_answer_scale=1, no_answer_allowance=0)
+            # Up to format 4, a search that had not been fitted was null.
+            stored["searched_windows"] = stored.get("searched_windows") or USUAL_SEARCH
             return cls.from_dict(stored)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{path} is damaged ({error}); restore it or delete it.") from error
@@ -100,7 +103,9 @@ class Predicting:
 def settings_of(folder: Path) -> ReaderSettings:
     """Those that the model was saved with, or else the defaults, in windows that it can read."""
     length = min(Windowing.length, read_architecture(folder).longest_input)
-    default = ReaderSettings(Windowing(length, length // 3, length // 6))
+    default = ReaderSettings(
+        Windowing(length, length // 3, length // 6), searched_windows=USUAL_SEARCH
+    )
     return ReaderSettings.load(folder) or default
 
 

@@ -9,11 +9,12 @@ from tokenizers import Tokenizer
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.task.examples import Example
 from robust_qa.task.rereading import reread
-from robust_qa.task.search import best_matching
+from robust_qa.task.search import LAST_TURN, reading_turns
 from robust_qa.task.spans import UNREAD, NBest, n_best
 from robust_qa.task.windows import Windows, cut_windows
 
 Predict = Callable[[Windows], np.ndarray]
+_CLEARLY_PRESENT = -2.0  # logits by which "no answer" trails the best span, for a search to stop
 
 
 @dataclass(frozen=True)
@@ -25,31 +26,43 @@ class Prediction:
     end: int
     confidence: float
     reason: str | None = None
+    unread: float = 0.0  # the share of a long passage that the search left out
 
 
 def windows_to_read(
     examples: Sequence[Example], tokenizer: Tokenizer, settings: ReaderSettings
 ) -> Windows:
-    windows = cut_windows(examples, tokenizer, settings.windows.holding(settings.decoding))
-    return windows.subset(best_matching(examples, windows, settings.searched_windows))
+    return cut_windows(examples, tokenizer, settings.windows.holding(settings.decoding))
 
 
 def read(
     examples: Sequence[Example], windows: Windows, predict: Predict, settings: ReaderSettings
 ) -> np.ndarray:
-    logits = predict(windows)
-    return reread(examples, windows, logits, predict) if settings.reread else logits
-
-
-def read_in_place(
-    examples: Sequence[Example], windows: Windows, predict: Predict, settings: ReaderSettings
-) -> np.ndarray:
-    """Search and read, for windows that other models share. Those left unread hold no answer."""
-    searched = best_matching(examples, windows, settings.searched_windows)
+    """Logits for all of `windows`. Those that a search left unread hold no answer."""
     logits = np.full((windows.slot_bounds[-1], 2), -UNREAD, np.float32)
     logits[windows.slot_bounds[:-1]] = UNREAD
-    logits[windows.slots_of(searched)] = read(examples, windows.subset(searched), predict, settings)
+    turns = reading_turns(examples, windows, settings.searched_windows)
+    seen, answered = np.zeros(len(windows), bool), np.zeros(windows.example_count, bool)
+    for turn in range(LAST_TURN + 1):
+        due = (turns == turn) & ~answered[windows.example]
+        if not due.any():
+            break
+        logits[windows.slots_of(due)] = predict(windows.subset(due))
+        seen |= due
+        for index in np.unique(windows.example[(turns == turn + 1)]).tolist():
+            answered[index] = _holds_an_answer(examples[index], index, windows, logits, settings)
+    if settings.reread:
+        slots = windows.slots_of(seen)
+        logits[slots] = reread(examples, windows.subset(seen), logits[slots], predict)
     return logits
+
+
+def _holds_an_answer(
+    example: Example, index: int, windows: Windows, logits: np.ndarray, settings: ReaderSettings
+) -> bool:
+    """By the model's own measure, so that fitting its confidence cannot change what it reads."""
+    found = n_best(example.context, index, windows, logits, settings.decoding, 1)
+    return found.no_answer_lead < _CLEARLY_PRESENT
 
 
 def decode(
@@ -71,14 +84,19 @@ def decide(
         return [Prediction("", 0, 0, 0.0, "the question is empty")]
     if not found.spans:
         return [Prediction("", 0, 0, 0.0, "the passage is empty or shorter than any answer")]
-    lead, margin = found.no_answer_lead, settings.no_answer_margin
+    lead, margin, unread = found.no_answer_lead, settings.no_answer_margin, found.unread
     spans = [
-        Prediction(span.text, span.start, span.end, settings.confidence(probability, lead))
-        for span, probability in zip(found.spans, found.probabilities, strict=True)
+        Prediction(span.text, span.start, span.end, settings.confidence(share, lead), None, unread)
+        for span, share in zip(found.spans, found.probabilities, strict=True)
     ]
     if margin is not None and lead + settings.allowance(found.windows) > margin:
         reason = "the passage seems not to hold the answer"
-        return [Prediction("", 0, 0, settings.absence(lead), reason), *spans]
-    if spans[0].confidence < threshold:
-        return [Prediction("", 0, 0, 0.0, "no answer reaches the threshold"), *spans]
-    return spans
+    elif spans[0].confidence < threshold:
+        reason = "no answer reaches the threshold"
+    else:
+        return spans
+    if unread:
+        reason = f"no answer was found in the {1 - unread:.0%} of the passage that was read"
+    # Whatever the reason, the confidence is the chance that no answer is the right answer. What
+    # stayed unread may hold one.
+    return [Prediction("", 0, 0, settings.absence(lead) * (1 - unread), reason, unread), *spans]

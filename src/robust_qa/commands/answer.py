@@ -1,17 +1,18 @@
 """`robust-qa answer`."""
 
-import codecs
-import json
 import os
 import re
-import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from robust_qa.commands.answer_documents import ask_documents
+from robust_qa.commands.answer_table import fill_table
 from robust_qa.commands.options import reading_options, typed_text
+from robust_qa.commands.printing import print_json_lines
 from robust_qa.errors import UserError
 from robust_qa.task.examples import Example, name_some
 
@@ -82,7 +83,11 @@ def answer(
     if documents:
         if contexts or no_answer or top_k > 1:
             raise UserError("--documents takes no --context, --no-answer or --top-k; leave it out.")
-        _answer_documents(file, questions, columns, documents, out, model, settings)
+        load_reader = partial(_reader, model, settings)
+        if file or questions:
+            ask_documents(file, questions, columns, documents, out, load_reader)
+        else:
+            fill_table(documents, out, load_reader)
         return
 
     from robust_qa.files.output import check_output_path
@@ -114,44 +119,6 @@ def answer(
         advice = "To label a row, put yes under `confirmed`, or the right text under `answer`."
         click.echo(advice, err=True)
     click.echo(out)
-
-
-def _answer_documents(
-    file: Path | None,
-    typed: tuple[str, ...],
-    columns: dict[str, str],
-    paths: tuple[Path, ...],
-    out: Path | None,
-    model: str | None,
-    settings: dict[str, Any],
-) -> None:
-    from robust_qa.answering.document_outputs import SUFFIXES, write_document_answers
-    from robust_qa.answering.documents import answer_files
-    from robust_qa.documents import find_documents
-    from robust_qa.files.output import check_output_path
-    from robust_qa.labels.questions import Question, questions_by_document, read_questions
-
-    if not file and not typed:
-        raise UserError("--documents needs questions; give a FILE of them, or --question.")
-    questions = [*(read_questions(file, columns) if file else ()), *map(Question, typed)]
-    # An earlier run's table may lie among the documents. A page there could be a real document.
-    earlier = out if out and out.suffix.lower() != ".html" else None
-    files = find_documents(paths, leave_out=filter(None, [file, earlier]))
-    if out:
-        check_output_path(out, SUFFIXES, filter(None, [file, *files.values()]))
-    results = answer_files(_reader(model, settings), questions_by_document(questions, files), files)
-    if out:
-        click.echo(write_document_answers(results, out), err=True)
-        click.echo(out)
-    else:
-        for _, rows in results:
-            print_json_lines([asdict(row) for row in rows])
-
-
-def print_json_lines(rows: list[dict[str, Any]]) -> None:
-    """Escaped unless the output is UTF-8, so that it is sound JSON wherever it is sent."""
-    escape = codecs.lookup(sys.stdout.encoding or "ascii").name != "utf-8"
-    click.echo("\n".join(json.dumps(row, ensure_ascii=escape) for row in rows))
 
 
 def _typed_examples(questions: tuple[str, ...], contexts: tuple[str, ...]) -> list[Example]:

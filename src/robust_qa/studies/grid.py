@@ -19,6 +19,7 @@ from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture, Sources, Trai
 from robust_qa.studies.study import Comparison, Study
 from robust_qa.studies.variants import Resolved, resolve, unknown
 from robust_qa.task.examples import COURSE_SPLITS, SELECTION, TEST, VALIDATION
+from robust_qa.task.search import EVERY_WINDOW
 
 
 @dataclass(frozen=True)
@@ -191,7 +192,9 @@ def _runs(
         return
     if isinstance(template, Finetuning):  # a start's saved way of reading reaches its runs
         reread = variant.reader.reread or template.predicting.reread
-        search = variant.reader.searched_windows
+        search: int | None = variant.reader.searched_windows
+        if search == EVERY_WINDOW:
+            search = template.predicting.searched_windows
         predicting = replace(template.predicting, reread=reread, searched_windows=search)
         template = replace(template, predicting=predicting)
     for seed in variant.seeds:

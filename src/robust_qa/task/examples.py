@@ -41,6 +41,10 @@ class Example:
     title: str = ""
     domain: str = ""
     split: str = ""
+    document: str = ""  # the name of the file whose text `context` is
+    # A cell of the user's table, in the table's own words. All of its values are wanted, where
+    # any one of `answers` will do. `answers` then holds the places where they stand.
+    values: tuple[str, ...] = ()
 
     @property
     def label(self) -> Answer | None:

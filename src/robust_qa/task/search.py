@@ -10,8 +10,10 @@ import numpy as np
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import Windows
 
-EVERY_WINDOW = 1_000_000  # a search that leaves nothing out, where None says only "not known"
-_SEARCHES = 8, 16, 32  # windows
+EVERY_WINDOW = 1_000_000  # a search that leaves nothing out
+USUAL_SEARCH = 3  # windows, besides the opening; more gained no F1
+LAST_TURN = 4  # by which 16 times the first windows have been read
+_SEARCHES = USUAL_SEARCH, 8, 16, 32
 _IN_REACH = 0.9  # of the answers in documents that have more windows than are searched
 _FEWEST_LONG = 20  # questions on such documents
 _SATURATION = 1.2  # BM25's k1
@@ -53,25 +55,40 @@ def word_match(examples: Sequence[Example], windows: Windows) -> np.ndarray:
     return match
 
 
-def best_matching(examples: Sequence[Example], windows: Windows, count: int | None) -> np.ndarray:
-    """A mask of the `count` windows of each question that match its words best, or of all."""
-    if count is None or count == EVERY_WINDOW:
-        return np.ones(len(windows), bool)
-    order = np.lexsort((-word_match(examples, windows), windows.example))
+def reading_turns(examples: Sequence[Example], windows: Windows, count: int) -> np.ndarray:
+    """When each window is read. Turn 0 has the opening and the `count` best matches.
+
+    Each later turn doubles what has been read. Where that would finish a passage, as it does any
+    short one, there is little to save, and the turn before takes all of it.
+    """
+    sizes, first = np.diff(windows.window_bounds)[windows.example], count + 1
+    if not (sizes > 2 * first).any():
+        return np.zeros(len(windows), int)
+    match = word_match(examples, windows)
+    match[np.unique(windows.example, return_index=True)[1]] = np.inf
+    order = np.lexsort((-match, windows.example))
     rank = np.empty(len(windows), int)
     rank[order] = np.arange(len(windows)) - windows.window_bounds[windows.example[order]]
-    return rank < count
+    turns = np.ceil(np.log2((rank + 1) / first))
+    return np.minimum(turns, np.ceil(np.log2(sizes / first)) - 1).clip(min=0).astype(int)
 
 
-def fitted_search(examples: Sequence[Example], labelled: Windows) -> int | None:
-    """How few windows keep nearly all of the user's answers in reach. None without evidence."""
-    holds = labelled.label[:, 0] > 0
-    answered = np.unique(labelled.example[holds])
+def fitted_search(examples: Sequence[Example], windows: Windows, otherwise: int) -> int:
+    """How few of `windows` to read first, so that nearly all of the user's answers are in them."""
+    starts = windows.passage_spans[windows.first, 0]
+    ends = windows.passage_spans[windows.first + windows.size - 1, 1]
+    holds = np.array(
+        [
+            any(start <= answer.start and answer.end <= end for answer in examples[index].answers)
+            for index, start, end in zip(windows.example, starts, ends, strict=True)
+        ],
+        bool,
+    )
     for count in _SEARCHES:
-        long = answered[np.diff(labelled.window_bounds)[answered] > count]
+        later = reading_turns(examples, windows, count) > 0
+        long = np.intersect1d(windows.example[holds], windows.example[later])
         if len(long) < _FEWEST_LONG:
-            return None if count == _SEARCHES[0] else EVERY_WINDOW
-        reached = labelled.example[holds & best_matching(examples, labelled, count)]
-        if np.isin(long, reached).mean() >= _IN_REACH:
+            return otherwise if count == USUAL_SEARCH else count
+        if np.isin(long, windows.example[holds & ~later]).mean() >= _IN_REACH:
             return count
     return EVERY_WINDOW

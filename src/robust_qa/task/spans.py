@@ -32,6 +32,7 @@ class NBest:
     probabilities: list[float]
     no_answer_lead: float  # of [CLS] over the best span, in the window least sure of "not in here"
     windows: int = 1  # that were read
+    unread: float = 0.0  # the share of the windows that were not
 
 
 NO_SPAN = Span("", 0, 0, -np.inf)
@@ -88,7 +89,7 @@ def top_spans(
     ceilings = np.array([part.max(axis=0).sum(dtype=np.float64) + bonus for _, part in parts])
     best: list[Span] = []
     for window in np.argsort(-ceilings, kind="stable"):
-        if len(best) == count and ceilings[window] < best[-1].score:
+        if ceilings[window] < -UNREAD or (len(best) == count and ceilings[window] < best[-1].score):
             break
         best += islice(_window_spans(context, *parts[window], decoding), count)
         distinct: dict[tuple[int, int], Span] = {}
@@ -129,6 +130,7 @@ def n_best(
         [shares[rank] for rank in order[:count]],
         float(no_answer.min() - spans[0].score),
         int((no_answer < UNREAD).sum()),
+        round(float((no_answer >= UNREAD).mean()), 3),
     )
 
 

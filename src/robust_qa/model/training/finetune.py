@@ -15,7 +15,7 @@ from robust_qa.errors import DivergedError, UserError
 from robust_qa.model.batches import make_batch, shuffled_batches, within_budget
 from robust_qa.model.device import loss_scaler, precision, token_budget
 from robust_qa.model.encoder import span_logits
-from robust_qa.model.layers import prepare_layers
+from robust_qa.model.training.layers import prepare_layers
 from robust_qa.model.training.optimizer import make_optimizer, prepare_step
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.model.training.snapshots import Loop

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from robust_qa.answering.settings import ReaderSettings
-from robust_qa.answering.steps import read_in_place
+from robust_qa.answering.steps import read
 from robust_qa.studies.clusters import nearest_cluster
 from robust_qa.studies.findings.routing import best_expert_by_domain, f1_per_question, only
 from robust_qa.studies.kinds import Finetuning, Mixture
@@ -43,13 +43,13 @@ def train_and_predict(
     began, recipe, predicting = time.perf_counter(), finetuning.recipe, finetuning.predicting
     model = load_model(start, new_head_seed=recipe.seed if train_on is not None else None)
 
-    def read(examples: Sequence[Example], windows: Windows, name: str) -> np.ndarray:
+    def logits_of(examples: Sequence[Example], windows: Windows, name: str) -> np.ndarray:
         forward = partial(predict, model, name=name, fast=predicting.fast_prediction)
-        return read_in_place(examples, windows, forward, predicting.over(ReaderSettings()))
+        return read(examples, windows, forward, predicting.over(ReaderSettings()))
 
     def selection_f1() -> float:
         assert select_on
-        logits = read(select_on["examples"], select_on["windows"], run)
+        logits = logits_of(select_on["examples"], select_on["windows"], run)
         return f1_per_question(logits=logits, **select_on).mean()
 
     history = {}
@@ -59,7 +59,7 @@ def train_and_predict(
         )
     outputs = {
         "logits": {
-            key: read(examples[key] if examples else (), part, f"{run} on {key}")
+            key: logits_of(examples[key] if examples else (), part, f"{run} on {key}")
             for key, part in predict_on.items()
         },
         "history": history | _work(train_on, began, model.device.type),

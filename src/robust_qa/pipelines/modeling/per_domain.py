@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from robust_qa.answering.settings import ReaderSettings, settings_of
-from robust_qa.answering.steps import read_in_place
+from robust_qa.answering.steps import read
 from robust_qa.studies.kinds import Finetuning
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import Windows
@@ -53,7 +53,7 @@ def adapt_and_predict(
             reading = partial(predict, model, name=f"{run} on {domain}", fast=fast)
             for key, windows in predict_on.items():
                 inside = np.array([e.domain == domain for e in examples[key]])[windows.example]
-                logits[key][windows.slots_of(inside)] = read_in_place(
+                logits[key][windows.slots_of(inside)] = read(
                     examples[key], windows.subset(inside), reading, settings
                 )
     history = {

@@ -8,6 +8,7 @@ from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.studies import names
 from robust_qa.studies.grid import Grid, Run
 from robust_qa.studies.kinds import Mixture
+from robust_qa.task.search import EVERY_WINDOW
 
 
 def create_pipeline(grid: Grid) -> Pipeline:
@@ -33,7 +34,8 @@ def _finetuning(grid: Grid, run: Run) -> Node:
         "predict_on": {part.key: names.windows(part) for part in run.predict},
     }
     node = partial(wire, outputs=_outputs(run), name="train", namespace=run.name, tags=("train",))
-    if run.variant.adapts or run.variant.reader.reread or run.variant.reader.searched_windows:
+    reader = run.variant.reader
+    if run.variant.adapts or reader.reread or reader.searched_windows != EVERY_WINDOW:
         inputs["examples"] = {part.key: names.questions(part.questions) for part in run.predict}
     if run.train and run.variant.adapts:
         inputs["train_on"] = names.questions(run.train.questions)
