@@ -9,6 +9,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_exports_unasked(tmp_path_factory):
+    """Commands use the full model, unless a test unsets this, and never the user's cache."""
+    os.environ["ROBUST_QA_NO_EXPORT"] = "1"
+    os.environ["ROBUST_QA_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def cases():
     return Path(__file__).parent / "cases"

@@ -14,7 +14,7 @@ from robust_qa.answering.reader import Reader
 from robust_qa.answering.settings import SETTINGS_FILE
 from robust_qa.files.folders import replacing
 from robust_qa.model.export import export_int8
-from robust_qa.model.onnx_runtime import ONNX_FILE
+from robust_qa.model.manifest import ONNX_FILE
 from robust_qa.progress import without_warnings
 from robust_qa.task.examples import Example
 from robust_qa.task.metrics import score_answer

@@ -11,7 +11,7 @@ import click
 
 from robust_qa.commands.answer_documents import ask_documents
 from robust_qa.commands.answer_table import fill_table
-from robust_qa.commands.options import reading_options, typed_text
+from robust_qa.commands.options import no_export_option, reading_options, typed_text
 from robust_qa.commands.printing import print_json_lines
 from robust_qa.errors import UserError
 from robust_qa.task.examples import Example, name_some
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from robust_qa.answering.reader import Reader
 
 _FILE_NAME = re.compile(r"(?:\S+|[./~\\].*|\w:\\.*)\.(?:pdf|docx?|txt|md|html?|csv|xlsx)", re.I)
+_WORTH_AN_EXPORT = 300  # questions, which take about as long as making one
+_MOST_EXPORTED_SPANS = 10
 
 
 @click.command()
@@ -61,6 +63,7 @@ _FILE_NAME = re.compile(r"(?:\S+|[./~\\].*|\w:\\.*)\.(?:pdf|docx?|txt|md|html?|c
     "--every-window", is_flag=True, help="Read all of a document that the model would search."
 )
 @click.option("--device", help="cpu, cuda or mps; by default the fastest that is there.")
+@no_export_option
 @reading_options
 def answer(
     file: Path | None,
@@ -70,6 +73,7 @@ def answer(
     questions: tuple[str, ...],
     contexts: tuple[str, ...],
     top_k: int,
+    no_export: bool,
     columns: dict[str, str],
     no_answer: tuple[str, ...],
     **settings: Any,
@@ -80,10 +84,13 @@ def answer(
     columns, and can be corrected and given to `adapt`. With --documents, FILE lists questions
     without passages.
     """
+    # An export works out the likeliest tokens alone, which may be too few for these.
+    exact = no_export or top_k > _MOST_EXPORTED_SPANS or (settings["shortest_answer"] or 1) > 2
     if documents:
         if contexts or no_answer or top_k > 1:
             raise UserError("--documents takes no --context, --no-answer or --top-k; leave it out.")
-        load_reader = partial(_reader, model, settings)
+        single = not file and len(questions) == len(documents) == 1 and documents[0].is_file()
+        load_reader = partial(_reader, model, settings, exact=exact, wait=not single)
         if file or questions:
             ask_documents(file, questions, columns, documents, out, load_reader)
         else:
@@ -107,7 +114,8 @@ def answer(
             "--documents."
         )
 
-    rows = _answer_rows([example for example, _ in asked], _reader(model, settings), top_k)
+    reader = _reader(model, settings, exact=exact, wait=len(asked) >= _WORTH_AN_EXPORT)
+    rows = _answer_rows([example for example, _ in asked], reader, top_k)
     if not out:
         print_json_lines(rows)
         return
@@ -142,11 +150,14 @@ def _typed_examples(questions: tuple[str, ...], contexts: tuple[str, ...]) -> li
     return [Example(str(number), *pair) for number, pair in enumerate(pairs, 1)]
 
 
-def _reader(model: str | None, settings: dict[str, Any]) -> "Reader":
+def _reader(model: str | None, settings: dict[str, Any], *, exact: bool, wait: bool) -> "Reader":
     from robust_qa.answering.reader import Reader
     from robust_qa.hub import DEFAULT_MODEL
+    from robust_qa.model.fast_form import fast_form
 
-    return Reader.load(DEFAULT_MODEL if model is None else model, **settings)
+    model = DEFAULT_MODEL if model is None else model
+    form = model if exact else fast_form(model, settings["device"], wait=wait)
+    return Reader.load(form, **settings)
 
 
 def _answer_rows(examples: list[Example], reader: "Reader", top_k: int) -> list[dict[str, Any]]:

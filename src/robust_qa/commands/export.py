@@ -40,8 +40,8 @@ def export(
     from robust_qa.hub import locate_model
     from robust_qa.labels.inputs import read_inputs
     from robust_qa.model.device import keep_freed_memory
-    from robust_qa.model.export import export_int8, files_of_export
-    from robust_qa.model.onnx_runtime import exported_files
+    from robust_qa.model.export import export_int8
+    from robust_qa.model.manifest import SETTINGS, exported_files, files_of_export
 
     if exported_files(Path(model)):
         raise UserError(f"{model} is an export already; name the model that it was made from.")
@@ -49,7 +49,7 @@ def export(
     source, out = locate_model(model), out.expanduser()
     written, earlier = set(files_of_export(source)), set(exported_files(out))
     # Another model's settings would not be overwritten, but this one would answer by them.
-    for name in sorted({*written, "robust_qa.json"} - earlier):
+    for name in sorted({*written, *SETTINGS} - earlier):
         if (out / name).exists():
             raise UserError(f"{out / name} is not from an earlier export; choose another --out.")
 

@@ -22,6 +22,14 @@ def typed_text(argument: str) -> str:
     )
 
 
+no_export_option = click.option(
+    "--no-export",
+    is_flag=True,
+    envvar="ROBUST_QA_NO_EXPORT",
+    help="Answer with the full model. On a CPU the default is its faster int8 export.",
+)
+
+
 def reading_options(command: Command) -> Command:
     """Pass `columns` and `no_answer`, as `read_examples` takes them."""
     columns = click.option(

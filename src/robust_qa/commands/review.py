@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from robust_qa.commands.options import reading_options
+from robust_qa.commands.options import no_export_option, reading_options
 
 
 @click.command()
@@ -25,6 +25,7 @@ from robust_qa.commands.options import reading_options
 @click.option("--device", help="Such as cpu or cuda:1.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8001, show_default=True)
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+@no_export_option
 @reading_options
 def review(
     questions: Path,
@@ -34,6 +35,7 @@ def review(
     device: str | None,
     port: int,
     no_browser: bool,
+    no_export: bool,
     columns: dict[str, str],
     no_answer: tuple[str, ...],
 ) -> None:
@@ -45,6 +47,7 @@ def review(
     from robust_qa.files.output import check_output_path
     from robust_qa.hub import DEFAULT_MODEL
     from robust_qa.labels.inputs import read_inputs
+    from robust_qa.model.fast_form import fast_form
     from robust_qa.web.labels import open_labels
     from robust_qa.web.review import review_app
     from robust_qa.web.server import LOOPBACK, listen, run, url_of
@@ -56,7 +59,9 @@ def review(
             items = document_items(questions, documents, columns)
         else:
             items = map(Item, read_inputs([questions], columns, no_answer))
-        app = review_app(Worklist(items, file), Reader.load(model or DEFAULT_MODEL, device=device))
+        worklist, model = Worklist(items, file), model or DEFAULT_MODEL
+        reader = Reader.load(model if no_export else fast_form(model, device), device=device)
+        app = review_app(worklist, reader)
         click.echo(url_of(listener))
         click.echo(f"Each decision is saved to {labels} at once. Ctrl+C stops.", err=True)
         if not no_browser:

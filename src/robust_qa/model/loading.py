@@ -11,7 +11,8 @@ from tokenizers import Tokenizer
 
 from robust_qa.errors import UserError
 from robust_qa.hub import locate_model
-from robust_qa.model.onnx_runtime import exported_files, onnx_predictor
+from robust_qa.model.manifest import exported_files
+from robust_qa.model.onnx_runtime import onnx_predictor
 from robust_qa.task.tokens import parse_tokenizer
 from robust_qa.task.windows import Windows
 

@@ -1,6 +1,5 @@
 """Predict with an exported model. This needs no torch."""
 
-import json
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,12 +10,10 @@ from typing import Any
 import numpy as np
 
 from robust_qa.errors import UserError
+from robust_qa.model.manifest import ONNX_FILE
 from robust_qa.progress import progress
 from robust_qa.task.windows import Windows
 
-ONNX_FILE = "reader-int8.onnx"
-MANIFEST, FORMAT = "export.json", 2
-COPIED = "config.json", "tokenizer_config.json", "README.md", "robust_qa.json"  # from the model
 _MANY_WINDOWS = 64  # enough to repay opening a second session
 
 
@@ -36,21 +33,6 @@ def open_session(graph: Path | bytes, threads: int | None = None) -> Any:
     options.log_severity_level = 4  # its errors are raised too
     options.intra_op_num_threads = threads or _thread_limit()
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def exported_files(folder: Path) -> list[str]:
-    """The names that an export wrote into `folder`, if one did."""
-    if not (folder / ONNX_FILE).is_file():
-        return []
-    if not (folder / MANIFEST).is_file():  # format 1 was a copy of an adapted model's folder
-        return [ONNX_FILE, "tokenizer.json", *COPIED]
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] > FORMAT:
-            raise UserError(f"{folder} is from a later robust-qa; upgrade to use this export.")
-        return manifest["files"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{folder / MANIFEST} is damaged; delete it.") from error
 
 
 def onnx_predictor(folder: Path) -> Callable[[Windows], np.ndarray]:

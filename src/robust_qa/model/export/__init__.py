@@ -3,7 +3,6 @@
 Every graph takes `tokens`, [ids | type ids, length], and gives [length, start | end].
 """
 
-import json
 import logging
 import shutil
 from collections.abc import Sequence
@@ -23,14 +22,8 @@ from robust_qa.model.export.fused import can_fuse, fused_graph
 from robust_qa.model.export.pruning import shares_by_block
 from robust_qa.model.export.traced import quantised, trace
 from robust_qa.model.layers import blocks_of
-from robust_qa.model.onnx_runtime import (
-    COPIED,
-    FORMAT,
-    MANIFEST,
-    ONNX_FILE,
-    open_session,
-    run_windows,
-)
+from robust_qa.model.manifest import ONNX_FILE, copied_files, write_manifest
+from robust_qa.model.onnx_runtime import open_session, run_windows
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import Windows
 
@@ -52,18 +45,9 @@ def export_int8(
         graph = quantised(trace(model))
     (target / ONNX_FILE).write_bytes(graph.SerializeToString())
     (target / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
-    for name in _copied(source):
+    for name in copied_files(source):
         shutil.copyfile(source / name, target / name)
-    manifest = {"format": FORMAT, "files": files_of_export(source)}
-    (target / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
-
-
-def files_of_export(source: Path) -> list[str]:
-    return [ONNX_FILE, MANIFEST, "tokenizer.json", *_copied(source)]
-
-
-def _copied(source: Path) -> list[str]:
-    return [name for name in COPIED if (source / name).is_file()]
+    write_manifest(source, target)
 
 
 def require_exportable(folder: Path) -> None:

@@ -12,7 +12,7 @@ import onnx
 import torch
 from transformers import PreTrainedModel
 
-from robust_qa.errors import UserError
+from robust_qa.model.manifest import UnexportableError
 from robust_qa.model.onnx_runtime import open_session
 from robust_qa.progress import without_warnings
 
@@ -54,7 +54,7 @@ def trace(model: PreTrainedModel) -> onnx.ModelProto:
             (logits,) = open_session(graph.SerializeToString()).run(None, {"tokens": other.numpy()})
             np.testing.assert_allclose(logits, reader(other).detach(), atol=0.01)
     except Exception as error:  # the exporter's and the runtime's errors share no narrower base
-        raise UserError(
+        raise UnexportableError(
             f"A {model.config.model_type} model cannot be exported to ONNX "
             f"({type(error).__name__}); use it as it is, or choose a BERT, RoBERTa or DistilBERT."
         ) from error

@@ -1,0 +1,74 @@
+"""The files of an export, and the record of which model they were made from."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from robust_qa.errors import UserError
+from robust_qa.files.store.digests import digest
+
+ONNX_FILE = "reader-int8.onnx"
+MANIFEST, FORMAT = "export.json", 2
+SETTINGS_FILE = "robust_qa.json"
+SETTINGS = SETTINGS_FILE, "fields.json", "fields.npz"  # what decides answers, besides the weights
+_DESCRIPTIONS = "config.json", "tokenizer_config.json", "README.md"
+_WEIGHTS = "config.json", "model*.safetensors", "*token*.json", "vocab.*", "merges.txt", "*.model"
+
+
+class UnexportableError(UserError):
+    """The model is sound, but has to be used as it is."""
+
+
+def copied_files(source: Path) -> list[str]:
+    return [name for name in (*_DESCRIPTIONS, *SETTINGS) if (source / name).is_file()]
+
+
+def files_of_export(source: Path) -> list[str]:
+    return [ONNX_FILE, MANIFEST, "tokenizer.json", *copied_files(source)]
+
+
+def weights_digest(source: Path) -> str:
+    """Of all that the graph and its tokenizer are made from."""
+    return digest({file.name: file for pattern in _WEIGHTS for file in source.glob(pattern)})
+
+
+def write_manifest(source: Path, target: Path) -> None:
+    manifest = {
+        "format": FORMAT,
+        "files": files_of_export(source),
+        "source": weights_digest(source),
+    }
+    (target / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    if not (folder / ONNX_FILE).is_file():
+        return {"files": []}
+    if not (folder / MANIFEST).is_file():  # format 1 was a copy of an adapted model's folder
+        return {"files": [ONNX_FILE, "tokenizer.json", SETTINGS_FILE, *_DESCRIPTIONS]}
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise UserError(f"{folder} is from a later robust-qa; upgrade to use this export.")
+        return {"files": manifest["files"], "source": manifest.get("source")}
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{folder / MANIFEST} is damaged; delete it.") from error
+
+
+def exported_files(folder: Path) -> list[str]:
+    """The names that an export wrote into `folder`, if one did."""
+    return _read_manifest(folder)["files"]
+
+
+def is_export_of(export: Path, source: Path) -> bool:
+    """Whether it is whole, and has the weights and settings that `source` has now."""
+    try:
+        manifest = _read_manifest(export)
+    except (UserError, OSError):
+        return False
+    return (
+        bool(manifest.get("source"))
+        and all((export / name).is_file() for name in manifest["files"])
+        and all(digest(export / name) == digest(source / name) for name in SETTINGS)
+        and manifest["source"] == weights_digest(source)
+    )
