@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from robust_qa.errors import UserError
-from robust_qa.files import source
+from robust_qa.files import reading
 from robust_qa.labels import assembly, read_examples
 from robust_qa.labels.predictions import read_predictions
 from robust_qa.labels.writing import write_examples
@@ -77,8 +77,8 @@ def test_mistyped_mapping_is_refused(path, columns, words):
 
 
 def test_only_json_lines_may_be_larger_than_what_is_held_at_once(path, monkeypatch):
-    monkeypatch.setattr(source, "MOST_BYTES_AT_ONCE", 500)
-    monkeypatch.setattr(source, "_BLOCK", 200)
+    monkeypatch.setattr(reading, "MOST_BYTES_AT_ONCE", 500)
+    monkeypatch.setattr(reading, "_BLOCK", 200)
     path.write_bytes(gzip.compress(ROW * 50))
     assert len(read_examples(path).examples) == 50
     path.write_bytes(b"question,context\n" + b"Who?,Ann\n" * 100)
@@ -87,7 +87,7 @@ def test_only_json_lines_may_be_larger_than_what_is_held_at_once(path, monkeypat
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(source, "MOST_BYTES"), (assembly, "MOST_QUESTIONS")]
+    ("module", "limit"), [(reading, "MOST_BYTES"), (assembly, "MOST_QUESTIONS")]
 )
 def test_json_lines_have_limits_too(path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 10)
@@ -98,11 +98,11 @@ def test_json_lines_have_limits_too(path, monkeypatch, module, limit):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
 def test_input_over_the_real_limits_is_refused_under_a_memory_cap(tmp_path):
-    (tmp_path / "packed").write_bytes(gzip.compress(b"a" * source.MB) * 5000)
+    (tmp_path / "packed").write_bytes(gzip.compress(b"a" * reading.MB) * 5000)
     (tmp_path / "brackets").write_bytes(gzip.compress(b"[[]" + b",[]" * 5_000_000 + b"]", 1))
     with zipfile.ZipFile(tmp_path / "workbook", "w") as archive:
         archive.writestr("xl/workbook.xml", "")
-        archive.filelist[0].file_size = 3000 * source.MB
+        archive.filelist[0].file_size = 3000 * reading.MB
     script = (
         "import pathlib, resource, sys\n"
         "resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))\n"

@@ -55,7 +55,7 @@ def test_row_without_a_question_is_named(tmp_path, caplog):
     [
         ("q.txt", "\n \n", {}, "holds no questions"),
         ("q.csv", "Who?,a.pdf\n", {}, "row 1 has more cells"),
-        ("q.csv", f"question,document\n{RENT},a.pdf\n", {}, "row 2 has more cells"),
+        ("q.csv", f"question,document\n{RENT},a.pdf\n", {}, "row 2 has 3 cells"),
         ("q.csv", "question,lease\nWho?,a.pdf\n", {"document": "file"}, "no column 'file'"),
         ("q.csv", "question\nWho?\n", {"context": "text"}, "question or document"),
         ("q.json", '["Who?"]', {}, "no list or table"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from robust_qa.files.source import SPLIT_IT, Unreadable
+from robust_qa.files.reading import SPLIT_IT, Unreadable
 
 MOST_CHARACTERS = 10_000_000  # about 3,000 full pages
 CELL_SEPARATOR = " | "

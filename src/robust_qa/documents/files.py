@@ -8,7 +8,7 @@ from pathlib import Path
 from robust_qa.documents.document import Document, Failure, check_length
 from robust_qa.documents.markup import docx_text, html_text, markdown_text
 from robust_qa.errors import UserError
-from robust_qa.files.source import MB, SPLIT_IT, Unreadable, blaming, decode
+from robust_qa.files.reading import MB, SPLIT_IT, Unreadable, blaming, decode
 from robust_qa.task.examples import encodable
 
 MOST_BYTES = 512 * MB  # a PDF or Word file, with its pictures

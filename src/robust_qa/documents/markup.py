@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from robust_qa.documents.document import CELL_SEPARATOR, check_length
-from robust_qa.files.source import MB, Unreadable, too_large
+from robust_qa.files.reading import MB, Unreadable, too_large
 
 MOST_XML_BYTES = 32 * MB  # of a Word file, unpacked; in memory it takes up to 80 times that
 MOST_MARKDOWN = 2_000_000  # characters, for the same reason

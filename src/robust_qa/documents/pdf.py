@@ -18,7 +18,7 @@ from pypdfium2 import raw
 from robust_qa.documents.document import Document, check_length
 from robust_qa.documents.reflow import reflow
 from robust_qa.documents.reflow.lines import HYPHEN, Word
-from robust_qa.files.source import MB, SPLIT_IT, Unreadable, blaming, too_large
+from robust_qa.files.reading import MB, SPLIT_IT, Unreadable, blaming, too_large
 from robust_qa.task.examples import name_some
 
 logger = logging.getLogger(__name__)

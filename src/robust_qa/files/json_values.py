@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from robust_qa.files.source import Text, Unreadable
+from robust_qa.files.reading import Text, Unreadable
 
 MOST_VALUES = 8_000_000  # in one document or line: two bytes of `[]` take sixty in memory
 

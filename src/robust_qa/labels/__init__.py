@@ -1,19 +1,21 @@
 """Read question files as they come: bytes -> JSON values or table rows -> records -> examples."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from robust_qa.files.binary import parquet_rows, workbook_sheets
 from robust_qa.files.json_values import json_values, looks_like_json
-from robust_qa.files.source import blaming, container_of, open_text
+from robust_qa.files.parquet import parquet_rows
+from robust_qa.files.reading import blaming, container_of, open_text
+from robust_qa.files.tables import read_sheets, text_sheet
 from robust_qa.labels.assembly import assemble, collect
 from robust_qa.labels.columns import Columns
 from robust_qa.labels.layouts import layout_records
 from robust_qa.labels.memory import row_values
 from robust_qa.labels.notes import Contents, Kind, Note, log_notes
 from robust_qa.labels.records import Record
-from robust_qa.labels.tables import delimited_records, workbook_records
+from robust_qa.labels.tables import header_score, sheet_records
 from robust_qa.task.examples import Example
 
 __all__ = ["Contents", "Kind", "Note", "examples_from_rows", "log_notes", "read_examples"]
@@ -49,9 +51,10 @@ def examples_from_rows(
 
 
 def _open_records(path: Path, roles: Columns, notes: list[Note]) -> tuple[str, Iterator[Record]]:
+    score = partial(header_score, roles)
     match container_of(path):
         case "xlsx":
-            return "Excel workbook", workbook_records(workbook_sheets(path), roles, notes)
+            return "Excel workbook", sheet_records(read_sheets(path, score), roles, notes)
         case "parquet":
             return "Parquet", layout_records(parquet_rows(path), roles)
     text = open_text(path)
@@ -61,4 +64,5 @@ def _open_records(path: Path, roles: Columns, notes: list[Note]) -> tuple[str, I
     if looks_like_json(text.first):
         container, values = json_values(text)
         return f"flat {container}", layout_records(values, roles)
-    return delimited_records(text.whole(), roles, notes)
+    sheet = text_sheet(text.whole(), score)
+    return sheet.format, sheet_records([sheet], roles, notes)

@@ -15,7 +15,7 @@ from robust_qa.files.spreadsheets import (
     write_workbook,
 )
 from robust_qa.labels.columns import USUAL_NAMES, name_key
-from robust_qa.labels.records import FileRow
+from robust_qa.labels.notes import FileRow
 from robust_qa.labels.tools.answer_table import PREDICTION_COLUMNS
 from robust_qa.labels.writing import write_json_lines, write_squad_predictions
 from robust_qa.task.examples import Example, Status

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from robust_qa.files.source import MOST_QUESTIONS, SPLIT_IT, Unreadable
+from robust_qa.files.reading import MOST_QUESTIONS, SPLIT_IT, Unreadable
 from robust_qa.labels.annotators import group_by_question, join
 from robust_qa.labels.columns import Columns
 from robust_qa.labels.locating import Placement, Repair, accepted_answers, place_all

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from robust_qa.errors import UserError
-from robust_qa.files.source import Unreadable
+from robust_qa.files.reading import Unreadable
 from robust_qa.labels.notes import Kind, Note
 from robust_qa.task.examples import encodable, name_some
 

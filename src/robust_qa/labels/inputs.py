@@ -7,7 +7,7 @@ from pathlib import Path
 
 from robust_qa.errors import UserError
 from robust_qa.labels import Contents, log_notes, read_examples
-from robust_qa.labels.records import FileRow
+from robust_qa.labels.notes import FileRow
 from robust_qa.task.examples import Example
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from robust_qa.files.json_values import Values
-from robust_qa.files.source import Unreadable
+from robust_qa.files.reading import Unreadable
 from robust_qa.labels.columns import Columns, name_key
 from robust_qa.labels.locating import Label
 from robust_qa.labels.records import Record, object_record, offset_of, text_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from robust_qa.files.json_values import Values
-from robust_qa.files.source import Unreadable
+from robust_qa.files.reading import Unreadable
 
 _PANDAS_BLANKS = {"NAType", "NaTType"}  # by name, as pandas need not be installed
 

@@ -2,15 +2,13 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 from robust_qa.task.examples import Example, name_some
-
-if TYPE_CHECKING:
-    from robust_qa.labels.records import FileRow
 
 logger = logging.getLogger(__name__)
 
@@ -61,12 +59,20 @@ class Note:
     sentence: str
 
 
+class FileRow(NamedTuple):
+    """A flat row as its file has it, and the index of each role's cell."""
+
+    names: Sequence[str]
+    cells: Sequence[Any]
+    roles: dict[str, int]
+
+
 @dataclass(frozen=True)
 class Contents:
     examples: list[Example]
     format: str
     notes: list[Note]
-    rows: list[list["FileRow"]]  # for each example, if they were asked for and the file is flat
+    rows: list[list[FileRow]]  # for each example, if they were asked for and the file is flat
 
     def notes_by_kind(self) -> dict[Kind, list[Note]]:
         """The kinds that occur, the gravest first."""

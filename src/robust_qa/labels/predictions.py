@@ -1,15 +1,13 @@
 """Read predictions for scoring."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from robust_qa.files.binary import workbook_sheets
 from robust_qa.files.json_values import json_values, looks_like_json
-from robust_qa.files.source import Text, Unreadable, blaming, container_of, open_text
+from robust_qa.files.reading import Text, Unreadable, blaming, container_of, open_text
 from robust_qa.files.spreadsheets import unescaped
-from robust_qa.files.tables import MOST_ROWS_ABOVE_HEADER, SEPARATORS, Row, delimited_rows
+from robust_qa.files.tables import Sheet, read_sheets
 from robust_qa.labels.columns import name_key
 from robust_qa.labels.records import text_of
 
@@ -31,19 +29,9 @@ def read_predictions(path: Path) -> dict[str, str]:
 
 
 def _entries(path: Path) -> Iterator[Entry]:
-    if container_of(path) == "xlsx":
-        return _from_table(iter(rows) for _, rows in workbook_sheets(path))
-    text = open_text(path)
-    if looks_like_json(text.first):
+    if container_of(path) != "xlsx" and looks_like_json((text := open_text(path)).first):
         return _from_json(text, path)
-    whole = text.whole().rstrip("\x1a")
-    if not whole.strip():
-        return iter(())
-    # Under a wrong separator the quotes make no sense, so the header is sought leniently.
-    separator = next((s for s in SEPARATORS if _header(delimited_rows(whole, s, False))), ",")
-    _, names = _header(delimited_rows(whole, separator, False)) or (0, [])
-    spaced = all(name[:1] == " " for name in names[1:])
-    return _from_table([delimited_rows(whole, separator, bool(names), skipinitialspace=spaced)])
+    return _from_sheets(read_sheets(path, _is_header))
 
 
 def _from_json(text: Text, path: Path) -> Iterator[Entry]:
@@ -70,27 +58,22 @@ def _from_object(row: Any, place: str) -> Entry:
     return place, values[found[0]], values[found[1]]
 
 
-def _header(rows: Iterator[Row]) -> Row | None:
-    return next((r for r in islice(rows, MOST_ROWS_ABOVE_HEADER + 1) if _id_and_text(r[1])), None)
-
-
-def _from_table(sheets: Iterable[Iterator[Row]]) -> Iterator[Entry]:
-    tables = [(header[1], rows) for rows in sheets if (header := _header(rows))]
-    if not tables:
+def _from_sheets(sheets: Sequence[Sheet]) -> Iterator[Entry]:
+    if sheets and not any(sheet.has_header for sheet in sheets):
         raise Unreadable("it holds no predictions; give it the header `id,text` or `Id,Predicted`")
-    for names, rows in tables:
-        columns = _id_and_text(names) or (0, 0)
-        escaped = name_key(names[columns[1]]) == "text"
-        for number, cells in rows:
-            if any(cells[len(names) :]):
-                raise Unreadable(f"row {number} has more cells than the header; quote its text")
-            cells = cells + [""] * (len(names) - len(cells))
-            id, answer = (unescaped(cells[i]) if escaped else cells[i] for i in columns)
-            if cells != names and id != "```":  # a joined file's header, or a pasted one's end
-                yield f"row {number}", id, answer
+    for sheet in sheets:
+        if columns := _id_and_text(sheet.header.cells):
+            escaped = name_key(sheet.header.cells[columns[1]]) == "text"
+            for row in sheet.rows():
+                id, answer = (unescaped(row.cells[i]) if escaped else row.cells[i] for i in columns)
+                yield sheet.place(row), id, answer
 
 
-def _id_and_text(names: list[str]) -> tuple[int, int] | None:
+def _is_header(names: Sequence[str]) -> bool:
+    return _id_and_text(names) is not None
+
+
+def _id_and_text(names: Sequence[str]) -> tuple[int, int] | None:
     keys = [name_key(name) for name in names]
     id = next((key for key in _ID_KEYS if key in keys), None)
     text = next((key for key in _TEXT_KEYS if key in keys), None)

@@ -4,19 +4,21 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from functools import cache, lru_cache, partial
+from itertools import chain, islice
+from pathlib import Path
+from posixpath import splitext
 from unicodedata import normalize
 
+from robust_qa.documents import Document
 from robust_qa.errors import UserError
-from robust_qa.files.binary import workbook_sheets
 from robust_qa.files.json_values import looks_like_json
-from robust_qa.files.source import Unreadable, blaming, container_of, open_text
-from robust_qa.files.tables import Row, delimited_rows
-from robust_qa.labels.columns import SYNONYMS, Columns, name_key
-from robust_qa.labels.tables import delimited_table, likeliest_header
-from robust_qa.task.examples import name_some
+from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
+from robust_qa.files.rows import Row
+from robust_qa.files.tables import Sheet, read_sheets
+from robust_qa.labels.columns import SYNONYMS, name_key
+from robust_qa.task.examples import Example, name_some
 
 logger = logging.getLogger(__name__)
 
@@ -39,71 +41,85 @@ class Question:
     document: str | None = None
 
 
-class _QuestionColumns(Columns):
-    """A table without passages, in which `document` names a file."""
-
-    def __init__(self, mapped: Mapping[str, str]) -> None:
-        super().__init__({})
-        self.given = {name_key(role): name for role, name in mapped.items()}
-        if unknown := sorted(self.given.keys() - _NAMES.keys()):
-            raise UserError(
-                f"With documents, --column takes question or document, not {unknown[0]}."
-            )
-
-    def is_header(self, names: Sequence[str]) -> bool:
-        return "question" in self.match(names)
-
-    def match(self, names: Sequence[str]) -> dict[str, int]:
-        spelled, found = [name_key(name) for name in names], {}
-        for role, usual in _NAMES.items():
-            wanted = [name_key(self.given[role])] if role in self.given else usual.split()
-            if known := next((name for name in wanted if name in spelled), None):
-                found[role] = spelled.index(known)
-        return found
-
-
 def read_questions(path: Path, columns: Mapping[str, str] | None = None) -> list[Question]:
     """`columns` maps `question` and `document` to the table's names for them."""
-    roles = _QuestionColumns(columns or {})
-    questions = []
+    given = {name_key(role): name for role, name in (columns or {}).items()}
+    if unknown := sorted(given.keys() - _NAMES.keys()):
+        raise UserError(f"With documents, --column takes question or document, not {unknown[0]}.")
     with blaming(path):
-        for header, rows in _tables(path, roles):
-            for question in _questions_in(header, rows, roles, path):
-                questions.append(question)
-                if len(questions) > MOST_QUESTIONS:
-                    raise Unreadable(
-                        f"it is over the limit of {MOST_QUESTIONS:,} questions; split it"
-                    )
+        questions = list(islice(_questions(path, given), MOST_QUESTIONS + 1))
+        if len(questions) > MOST_QUESTIONS:
+            raise Unreadable(f"it is over the limit of {MOST_QUESTIONS:,} questions; split it")
         if not questions:
             raise Unreadable(f"it holds no questions; {_GIVE_A_TABLE}")
     return questions
 
 
-def _tables(path: Path, roles: _QuestionColumns) -> list[tuple[Row, Iterable[Row]]]:
-    """Each table's header and rows. A mere list is a table of one column, and needs no header."""
-    if container_of(path) == "xlsx":
-        sheets = {name: rows for name, rows in workbook_sheets(path) if rows}
-        headers = {name: likeliest_header(rows, roles) for name, rows in sheets.items()}
-        headed = [name for name in sheets if roles.is_header(headers[name][1])]
-        if not headed:
-            return [((0, ["question"]), rows) for rows in sheets.values()]
-        if skipped := [name for name in sheets if name not in headed]:
-            logger.warning(
-                "%s: sheets without questions were skipped: %s.", path, name_some(skipped)
-            )
-        return [(headers[name], sheets[name]) for name in headed]
-
-    text = open_text(path).whole()
-    if "\0" in text or looks_like_json(text):
+def _questions(path: Path, given: Mapping[str, str]) -> Iterator[Question]:
+    text = None if container_of(path) == "xlsx" else open_text(path).whole()
+    if text and ("\0" in text or looks_like_json(text)):
         raise Unreadable(f"it is no list or table; {_GIVE_A_TABLE}")
-    header: Row = (0, ["question"])
-    with suppress(Unreadable):  # it has no header
-        _, header, rows = delimited_table(text, roles)
-        if len(header[1]) > 1:
-            return [(header, rows)]
-    if not header[0] and path.suffix.lower() in (".csv", ".tsv"):
-        return [(header, delimited_rows(text, max(",;\t", key=text.count)))]
-    return [(header, enumerate(([_unquoted(line)] for line in text.splitlines()), 1))]
+    sheets = read_sheets(path, lambda names: "question" in _roles(names, given))
+    headed = [sheet for sheet in sheets if sheet.has_header]
+    if headed and (skipped := [sheet.name for sheet in sheets if not sheet.has_header]):
+        logger.warning("%s: sheets without questions were skipped: %s.", path, name_some(skipped))
+    for sheet in headed or sheets:
+        roles = _roles(sheet.header.cells, given)
+        for role in given.keys() - roles.keys():
+            raise Unreadable(f"it has no column {given[role]!r}; correct --column {role}=NAME")
+        if "document" in roles and not headed:
+            raise Unreadable(
+                f"{sheet.place(sheet.header)} names documents but no questions; "
+                "add a column `question`, or name one with --column question=NAME"
+            )
+        if headed and len(sheet.header.cells) > 1:
+            yield from _from_table(sheet, roles, path)
+        elif text and (headed or path.suffix.lower() not in (".csv", ".tsv")):
+            yield from _from_lines(text, sheet)
+        else:
+            yield from _from_column(sheet)
+
+
+def _roles(names: Sequence[str], given: Mapping[str, str]) -> dict[str, int]:
+    spelled, found = [name_key(name) for name in names], {}
+    for role, usual in _NAMES.items():
+        wanted = [name_key(given[role])] if role in given else usual.split()
+        if known := next((name for name in wanted if name in spelled), None):
+            found[role] = spelled.index(known)
+    return found
+
+
+def _from_table(sheet: Sheet, roles: Mapping[str, int], path: Path) -> Iterator[Question]:
+    skipped = [row.number for row in sheet.above]
+    for row in sheet.rows():
+        named = {role: row.cells[index].strip() for role, index in roles.items()}
+        if _NO_TEXT.fullmatch(named["question"]):
+            skipped.append(row.number)
+        else:
+            yield _question(named["question"], named.get("document"))
+    if skipped:
+        numbers = name_some(map(str, skipped))
+        logger.warning("%s: rows without a question were skipped: %s.", path, numbers)
+
+
+def _from_column(sheet: Sheet) -> Iterator[Question]:
+    rows = sheet.rows() if sheet.has_header else chain(sheet.above, [sheet.header], sheet.below)
+    for row in rows:
+        filled = [cell for cell in row.cells if not _NO_TEXT.fullmatch(cell)]
+        if len(filled) > 1:
+            raise Unreadable(
+                f"{sheet.place(row)} has more cells than one; start with a row such as "
+                "`question,document`, and put quotes around a question that holds the separator"
+            )
+        yield from map(_question, filled)
+
+
+def _from_lines(text: str, sheet: Sheet) -> Iterator[Question]:
+    """In a mere list, a comma is part of the question."""
+    header = sheet.header if sheet.has_header else Row(0, [])
+    for line in map(_unquoted, text.splitlines()[header.number :]):
+        if [line] != header.cells and not _NO_TEXT.fullmatch(line):
+            yield _question(line)
 
 
 def _unquoted(line: str) -> str:
@@ -111,72 +127,75 @@ def _unquoted(line: str) -> str:
     return quoted[1].replace('""', '"') if quoted else line.rstrip("\x1a")
 
 
-def _questions_in(
-    header: Row, rows: Iterable[Row], roles: _QuestionColumns, path: Path
-) -> Iterator[Question]:
-    header_number, names = header
-    at, skipped = roles.match(names), []
-    for role in roles.given.keys() - at.keys():
-        raise Unreadable(f"it has no column {roles.given[role]!r}; correct --column {role}=NAME")
-    for number, cells in rows:
-        filled = [cell for cell in cells if not _NO_TEXT.fullmatch(cell)]
-        if not filled or cells == names or number == header_number:
-            continue
-        if not header_number:
-            cells = filled
-        if number > header_number and any(map(str.strip, cells[len(names) :])):
-            raise Unreadable(
-                f"row {number} has more cells than the header names; start with a row such as "
-                "`question,document`, and put quotes around a question that holds the separator"
-            )
-        named = {role: "".join(cells[index : index + 1]).strip() for role, index in at.items()}
-        if number < header_number or not named["question"]:
-            skipped.append(str(number))
-        else:
-            text = _LIST_MARK.sub("", " ".join(named["question"].split()))
-            yield Question(text, named.get("document") or None)
-    if skipped:
-        logger.warning("%s: rows without a question were skipped: %s.", path, name_some(skipped))
+def _question(text: str, document: str | None = None) -> Question:
+    return Question(_LIST_MARK.sub("", " ".join(text.split())), document or None)
 
 
 def questions_by_document(
-    questions: Sequence[Question], names: Collection[str]
+    questions: Iterable[Question], names: Collection[str]
 ) -> dict[str, list[str]]:
     """What to ask of each document, once each. Documents without a question are left out."""
-    spellings = defaultdict(list)
-    for name in names:
-        parts = _spelled(name).split("/")
-        tails = ["/".join(parts[first:]) for first in range(len(parts))]
-        for spelling in {*tails, *(str(PurePosixPath(tail).with_suffix("")) for tail in tails)}:
-            spellings[spelling].append(name)
-
+    names = tuple(names)
     asked: dict[str, dict[str, None]] = {name: {} for name in names}
+    meant = cache(partial(match_document, names=names))
     for question in questions:
-        given = question.document
-        for name in names if given is None else [_meant(given, names, spellings)]:
+        if question.document is None:
+            documents = names
+        elif name := meant(question.document):
+            documents = (name,)
+        else:
+            raise UserError(
+                f"A question is for {question.document!r}, which is not among the documents; "
+                f"write its name as in {names[0]!r}."
+            )
+        for name in documents:
             asked[name][question.text] = None
     return {name: list(texts) for name, texts in asked.items() if texts}
 
 
-def _spelled(name: str) -> str:
-    """The same for a name as typed on Windows and as stored on a Mac."""
-    return normalize("NFC", name).strip().replace("\\", "/").casefold()
+def document_examples(document: Document, questions: Iterable[str]) -> list[Example]:
+    """The questions, asked of one document. Each id names both, for messages."""
+    return [
+        Example(f"{document.name}: {question}", question, document.text, document=document.name)
+        for question in questions
+    ]
 
 
-def _meant(given: str, names: Collection[str], spellings: Mapping[str, list[str]]) -> str:
-    """People leave out a file's folders or suffix, or put the folder that they gave in front."""
-    if given in names:
-        return given
-    spelled = _spelled(given)
-    matches = spellings.get(spelled) or [n for n in names if spelled.endswith(f"/{_spelled(n)}")]
-    if not matches:
-        raise UserError(
-            f"A question is for {given!r}, which is not among the documents; "
-            f"write its name as in {next(iter(names))!r}."
-        )
+def match_document(typed: str, names: Collection[str]) -> str | None:
+    """The name that a person meant, if any. One that could mean two is refused.
+
+    People leave out a file's folders or ending, or put the folder that they gave in front.
+    """
+    if typed in names:
+        return typed
+    spellings = _spellings(tuple(names))
+    whole, *shorter = _tails(typed)
+    matches = spellings.get(whole, [])
+    for tail in shorter:
+        # Another folder in front is fine, but `2023/terms.pdf` is not `2024/terms.pdf`.
+        matches = matches or [
+            n for n in spellings.get(tail, []) if len(_tails(n)) == len(_tails(tail))
+        ]
+    # `a.pdf` is that file even beside `old/a.pdf` or `a.pdf.txt`.
+    matches = [name for name in matches if _tails(name)[0] == whole] or matches
     if len(matches) > 1:
         raise UserError(
-            f"A question is for {given!r}, which could be {matches[0]!r} or {matches[1]!r}; "
-            "write one of these."
+            f"The document {typed!r} could be {matches[0]!r} or {matches[1]!r}; write one of these."
         )
-    return matches[0]
+    return matches[0] if matches else None
+
+
+@lru_cache(maxsize=1)  # a table's rows are matched against the same names
+def _spellings(names: tuple[str, ...]) -> dict[str, list[str]]:
+    spellings = defaultdict(list)
+    for name in names:
+        tails = _tails(name)
+        for spelling in {*tails, *(splitext(tail)[0] for tail in tails)}:
+            spellings[spelling].append(name)
+    return spellings
+
+
+def _tails(name: str) -> list[str]:
+    """`a/b.pdf` and `b.pdf`, the same for a name as typed on Windows and as stored on a Mac."""
+    parts = normalize("NFC", name).strip().replace("\\", "/").casefold().split("/")
+    return ["/".join(parts[first:]) for first in range(len(parts))]

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from robust_qa.files.source import Unreadable
+from robust_qa.files.reading import Unreadable
 from robust_qa.labels.columns import Columns, Positions, name_key
 from robust_qa.labels.locating import Label
+from robust_qa.labels.notes import FileRow
 from robust_qa.labels.printed import parsed
 from robust_qa.task.examples import Status, encodable
 
@@ -38,14 +39,6 @@ _OFFSET = re.compile(r"([-+]?\d{1,18})(?:[.,]0{1,2})?|[(\[](-?\d{1,18})(?:,\s*\d
 _SCIENTIFIC_OFFSET = re.compile(r"\d(?:\.\d+)?[eE]\+?0?\d")
 _GROUPED_OFFSET = re.compile(r"\d{1,3}(?:[,.'\s]\d{3}){1,3}")
 _PRINTED_COLLECTION = re.compile(r"""\[\s*\]|\[\s*['"{].*\]|\{\s*['"].*\}""", re.DOTALL)
-
-
-class FileRow(NamedTuple):
-    """A flat row as its file has it, and the index of each role's cell."""
-
-    names: Sequence[str]
-    cells: Sequence[Any]
-    roles: dict[str, int]
 
 
 class Response(NamedTuple):

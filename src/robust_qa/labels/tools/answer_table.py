@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from robust_qa.files.source import Unreadable
+from robust_qa.files.reading import Unreadable
 from robust_qa.files.spreadsheets import rejoined, unescaped
 from robust_qa.labels.columns import USUAL_NAMES, Columns, name_key
 from robust_qa.labels.records import Record, is_set, object_record, offset_of, text_of

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from robust_qa.files.source import Unreadable
+from robust_qa.files.reading import Unreadable
 from robust_qa.labels.columns import SYNONYMS, Columns, name_key
 from robust_qa.labels.notes import Kind, Note
 from robust_qa.labels.printed import parsed

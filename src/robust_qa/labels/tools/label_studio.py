@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from robust_qa.files.source import Unreadable
+from robust_qa.files.reading import Unreadable
 from robust_qa.labels.columns import Columns, name_key
 from robust_qa.labels.printed import parsed
 from robust_qa.labels.records import Record, is_set, offset_of, text_of

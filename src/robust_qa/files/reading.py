@@ -51,6 +51,17 @@ def blaming(path: Path | str) -> Iterator[None]:
         raise UserError(f"Cannot read {path}: it does not fit in memory; {SPLIT_IT}.") from None
 
 
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """For libraries without one error for a damaged file, which raise whatever they hit."""
+    try:
+        yield
+    except (Unreadable, MemoryError):
+        raise
+    except Exception as error:
+        raise Unreadable(f"it is not a sound {kind}; save it again, or as CSV") from error
+
+
 def too_large(limit: int, remedy: str = SPLIT_IT) -> Unreadable:
     return Unreadable(f"unpacked, it is over the limit of {limit // MB:,} MB; {remedy}")
 
