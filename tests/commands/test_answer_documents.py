@@ -85,7 +85,8 @@ def test_questions_and_earlier_answers_in_the_folder_are_no_documents(run):
         (["questions.txt", "--documents", "leases", "--top-k", "2"], "--top-k"),
         (["questions.txt", "--documents", "leases", "--out", "a.json"], ".html"),
         (["questions.txt", "--documents", ".", "--out", "kept.html"], "overwrite"),
-        (["questions.txt", "--documents", "leases/torn.pdf", "--out", "kept.html"], "damaged"),
+        (["questions.txt", "--documents", "leases/torn.pdf", "--out", "new.html"], "damaged"),
+        (["questions.txt", "--documents", "leases", "--out", "kept.html"], "did not write"),
     ],
 )
 def test_mistake_ends_with_its_cause_and_loses_nothing(run, tmp_path, arguments, cause):

@@ -1,6 +1,6 @@
 import pytest
 
-from robust_qa.files.folders import replacing
+from robust_qa.files.folders import replacing_folder
 
 
 def contents(folder):
@@ -8,9 +8,9 @@ def contents(folder):
 
 
 def test_a_failed_save_leaves_the_old_model_whole(tmp_path):
-    with replacing(tmp_path / "model") as draft:
+    with replacing_folder(tmp_path / "model") as draft:
         (draft / "weights").write_text("old")
-    with pytest.raises(OSError, match="full"), replacing(tmp_path / "model") as draft:
+    with pytest.raises(OSError, match="full"), replacing_folder(tmp_path / "model") as draft:
         (draft / "weights").write_text("half")
         raise OSError("the disk is full")
     assert contents(tmp_path) == {"model/weights": "old"}
@@ -22,6 +22,6 @@ def test_a_kill_between_the_renames_loses_none_of_the_users_files(tmp_path, left
         (tmp_path / name).mkdir()
         (tmp_path / name / "weights").write_text("old")
     (tmp_path / ".model.old/LICENSE").write_text("mine")
-    with replacing(tmp_path / "model") as draft:
+    with replacing_folder(tmp_path / "model") as draft:
         (draft / "weights").write_text("new")
     assert contents(tmp_path) == {"model/weights": "new", "model/LICENSE": "mine"}

@@ -123,11 +123,3 @@ def test_bad_destination_is_refused_before_the_work(tmp_path, name):
     (tmp_path / "file").touch()
     with pytest.raises(UserError, match="Cannot write"):
         check_output_path(tmp_path / name, [".csv"])
-
-
-def test_failed_write_leaves_the_old_file_alone(tmp_path):
-    (path := tmp_path / "out.jsonl").write_text("old")
-    with pytest.raises(TypeError):
-        write_predictions([ROWS[0], {"id": "a", "text": object()}], path)
-    assert list(tmp_path.iterdir()) == [path]
-    assert path.read_text() == "old"

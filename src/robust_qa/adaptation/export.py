@@ -12,7 +12,7 @@ from robust_qa.adaptation.outputs import EXPORT, MODEL, model_files
 from robust_qa.adaptation.starts import Run
 from robust_qa.answering.reader import Reader
 from robust_qa.answering.settings import SETTINGS_FILE
-from robust_qa.files.folders import replacing
+from robust_qa.files.folders import replacing_folder
 from robust_qa.model.export import export_int8
 from robust_qa.model.manifest import ONNX_FILE
 from robust_qa.progress import without_warnings
@@ -27,7 +27,7 @@ def export_model(final: Run, card: str, out: Path, examples: Sequence[Example]) 
     model, folder = out / MODEL, out / EXPORT
 
     def write() -> None:
-        with replacing(folder) as draft:
+        with replacing_folder(folder) as draft:
             export_int8(model, draft, examples=examples)
             write_card(card, draft, folder)
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from robust_qa.adaptation.card import write_card
 from robust_qa.adaptation.report import TITLE
 from robust_qa.adaptation.starts import Run
 from robust_qa.answering.settings import SETTINGS_FILE, ReaderSettings
 from robust_qa.errors import UserError
-from robust_qa.files.folders import replacing
+from robust_qa.files.atomic import locked
+from robust_qa.files.folders import replacing_folder
 from robust_qa.files.store.finished import Store
 from robust_qa.model.checkpoint import Checkpoint
 
@@ -36,12 +35,8 @@ def claimed(out: Path, starts: Sequence[str]) -> Iterator[Store]:
     work = out / "work" / "finished"
     with ExitStack() as stack:
         try:
-            work.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(work / ".lock", timeout=0))
-        except Timeout as error:
-            raise UserError(
-                f"Another adapt is writing to {out}; wait for it, or choose another --out."
-            ) from error
+            busy = f"Another adapt is writing to {out}; wait for it, or choose another --out."
+            stack.enter_context(locked(work / ".lock", busy))
         except OSError as error:
             raise UserError(
                 f"{out} cannot be written ({error.strerror}); choose another --out."
@@ -54,7 +49,7 @@ def save_model(final: Run, settings: ReaderSettings, card: str, folder: Path) ->
 
     def write() -> None:
         model = final.model()
-        with replacing(folder) as draft:
+        with replacing_folder(folder) as draft:
             Checkpoint(model, final.start).save(draft)
             settings.save(draft)
             write_card(card, draft, folder)

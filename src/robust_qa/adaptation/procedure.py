@@ -24,7 +24,7 @@ from robust_qa.adaptation.settings import Adaptation
 from robust_qa.adaptation.starts import Machine, Start
 from robust_qa.adaptation.trials import cross_validate
 from robust_qa.answering.reader import Reader
-from robust_qa.files.output import replacing
+from robust_qa.files.atomic import replacing_file
 from robust_qa.labels import examples_from_rows
 from robust_qa.labels.inputs import read_inputs
 from robust_qa.task.examples import Example
@@ -102,7 +102,7 @@ def adapt(
             page = report_page(
                 examples, **vars(findings), export=adapted.export_loss, test=adapted.test
             )
-            with replacing(adapted.report) as draft:
+            with replacing_file(adapted.report) as draft:
                 draft.write_text(page, encoding="utf-8")
     return adapted
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from robust_qa.answering.documents import DocumentAnswer, Result
 from robust_qa.documents import Document, Failure
-from robust_qa.files.output import replacing
+from robust_qa.files.output import writing_output
 from robust_qa.files.spreadsheets import Table, table_of, write_csv, write_workbook
 from robust_qa.labels.writing import write_json_lines
 
@@ -100,7 +100,7 @@ def _write_page(results: Sequence[Result], path: Path) -> None:
         in_short=_in_short,
         stretches=_stretches,
     )
-    with replacing(path) as new:
+    with writing_output(path) as new:
         page.dump(str(new), encoding="utf-8", errors="replace")
 
 

@@ -49,13 +49,13 @@ def check(
     """Read, repair and describe a data file."""
     from robust_qa.files.output import check_output_path
     from robust_qa.labels import read_examples
-    from robust_qa.labels.writing import write_examples
+    from robust_qa.labels.writing import example_row, write_json_lines
 
     if out:
-        check_output_path(out, [".jsonl"], inputs=[file])
+        check_output_path(out, [".jsonl"], inputs=[file], kind="labels")
     contents = read_examples(file, columns, no_answer)
     if out:
-        write_examples(contents.examples, out)
+        write_json_lines(map(example_row, contents.examples), out, kind="labels")
 
     shown = len(contents.examples) + len(contents.notes) if show_all else _SHOWN
     findings = [

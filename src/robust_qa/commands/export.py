@@ -36,7 +36,7 @@ def export(
     no_answer: tuple[str, ...],
 ) -> None:
     """Export MODEL, a folder or a hub id, to a small int8 form that answers fast without torch."""
-    from robust_qa.files.folders import replacing
+    from robust_qa.files.folders import replacing_folder
     from robust_qa.hub import locate_model
     from robust_qa.labels.inputs import read_inputs
     from robust_qa.model.device import keep_freed_memory
@@ -54,7 +54,7 @@ def export(
             raise UserError(f"{out / name} is not from an earlier export; choose another --out.")
 
     keep_freed_memory()
-    with replacing(out) as draft:
+    with replacing_folder(out) as draft:
         export_int8(source, draft, examples=examples, every_token=every_token)
     for file in out.iterdir():
         if file.name in earlier - written:

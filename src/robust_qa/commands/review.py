@@ -44,7 +44,7 @@ def review(
     Without --documents, QUESTIONS holds a passage for each question.
     """
     from robust_qa.answering.reader import Reader
-    from robust_qa.files.output import check_output_path
+    from robust_qa.files.output import check_writable
     from robust_qa.hub import DEFAULT_MODEL
     from robust_qa.labels.inputs import read_inputs
     from robust_qa.model.fast_form import fast_form
@@ -53,7 +53,7 @@ def review(
     from robust_qa.web.server import LOOPBACK, listen, run, url_of
     from robust_qa.web.worklist import Item, Worklist, document_items
 
-    check_output_path(labels, [".jsonl"], inputs=[questions])
+    check_writable(labels, [".jsonl"], inputs=[questions])
     with open_labels(labels) as file, listen(LOOPBACK, port) as listener:
         if documents:
             items = document_items(questions, documents, columns)

@@ -7,7 +7,7 @@ from typing import Any
 from kedro.io import AbstractDataset, DatasetError
 
 from robust_qa.datasets.files import LocalDataset
-from robust_qa.files.folders import replacing
+from robust_qa.files.folders import replacing_folder
 from robust_qa.hub import locate_model
 
 
@@ -17,7 +17,7 @@ class CheckpointDataset(LocalDataset):
     def save(self, data: Any) -> None:
         if not isinstance(data, Path):  # `adapt` saves its model itself, and gives the folder
             shutil.rmtree(self.path, ignore_errors=True)  # or a former expert would stay
-            with replacing(self.path) as draft:
+            with replacing_folder(self.path) as draft:
                 data.save(draft)
 
     def load(self) -> Path:

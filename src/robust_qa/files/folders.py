@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
+def replacing_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty draft beside `folder`, which takes its place if the block succeeds.
 
     Whatever the folder holds under other names than the draft, such as `.git`, stays in it.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from robust_qa.errors import UserError
-from robust_qa.files.output import replacing
+from robust_qa.files.output import writing_output
 from robust_qa.task.examples import encodable
 
 Table = tuple[Sequence[str], Iterable[Sequence[Any]]]  # a header and its rows
@@ -34,7 +34,7 @@ def table_of(rows: Sequence[Mapping[str, Any]], first: Sequence[str] = ()) -> Ta
 def write_csv(table: Table, path: Path) -> None:
     header, rows = table
     # Excel takes a CSV file for UTF-8 only if it begins with a byte-order mark.
-    with replacing(path) as new, new.open("w", encoding="utf-8-sig", newline="") as file:
+    with writing_output(path) as new, new.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows(
             [escaped(_scalar(value)) for value in row] for row in chain([header], rows)
         )
@@ -47,7 +47,7 @@ def write_workbook(sheets: Mapping[str, Table], path: Path) -> None:
     fitted = {title: _within_cell_limit(table) for title, table in sheets.items()}
     if any(len(rows) > MOST_ROWS for rows in fitted.values()):
         raise UserError(f"Cannot write {path}: a sheet holds {MOST_ROWS:,} rows; use .csv.")
-    with replacing(path) as new:
+    with writing_output(path) as new:
         new.write_bytes(workbook_bytes(fitted))
 
 

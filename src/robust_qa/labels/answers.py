@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from robust_qa.files.output import check_output_path
 from robust_qa.files.spreadsheets import (
     LONGEST_CELL,
     Table,
@@ -30,7 +29,6 @@ Asked = tuple[Example, Sequence[FileRow]]  # a nested file has no rows
 
 def write_answers(asked: Sequence[Asked], answers: Sequence[Mapping[str, Any]], path: Path) -> None:
     """By the suffix: SQuAD's `{id: text}`, the answers as they are, or a table to correct."""
-    check_output_path(path, ANSWER_SUFFIXES)
     match path.suffix.lower():
         case ".json":
             write_squad_predictions({row["id"]: row["text"] for row in answers}, path)

@@ -173,9 +173,8 @@ def match_document(typed: str, names: Collection[str]) -> str | None:
     matches = spellings.get(whole, [])
     for tail in shorter:
         # Another folder in front is fine, but `2023/terms.pdf` is not `2024/terms.pdf`.
-        matches = matches or [
-            n for n in spellings.get(tail, []) if len(_tails(n)) == len(_tails(tail))
-        ]
+        depth = tail.count("/")
+        matches = matches or [name for name in spellings.get(tail, []) if name.count("/") == depth]
     # `a.pdf` is that file even beside `old/a.pdf` or `a.pdf.txt`.
     matches = [name for name in matches if _tails(name)[0] == whole] or matches
     if len(matches) > 1:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from robust_qa.files.output import replacing
+from robust_qa.files.atomic import replacing_file
+from robust_qa.files.output import OutputKind, writing_output
 from robust_qa.task.examples import Example, encodable
 
 _LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
@@ -14,7 +15,8 @@ _LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
 
 def write_examples(examples: Iterable[Example], path: Path) -> None:
     """The flat Hugging Face layout with `status`, which reads back to the same examples."""
-    write_json_lines(map(example_row, examples), path)
+    with replacing_file(path) as draft:
+        _write_lines(map(example_row, examples), draft)
 
 
 def example_row(example: Example) -> dict[str, Any]:
@@ -31,13 +33,20 @@ def example_row(example: Example) -> dict[str, Any]:
     }
 
 
-def write_json_lines(rows: Iterable[Mapping[str, Any]], path: Path) -> None:
-    with replacing(path) as new, new.open("w", encoding="utf-8", newline="") as file:
+def write_json_lines(
+    rows: Iterable[Mapping[str, Any]], path: Path, kind: OutputKind = "answers"
+) -> None:
+    with writing_output(path, kind) as draft:
+        _write_lines(rows, draft)
+
+
+def _write_lines(rows: Iterable[Mapping[str, Any]], path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
         file.writelines(map(json_line, rows))
 
 
 def write_squad_predictions(predictions: Mapping[str, str], path: Path) -> None:
-    with replacing(path) as new:
+    with writing_output(path) as new:
         new.write_bytes(json_line(predictions, indent=1).encode())
 
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
-from robust_qa.files.folders import replacing
+from robust_qa.files.atomic import locked
+from robust_qa.files.folders import replacing_folder
 from robust_qa.files.store.digests import digest
 from robust_qa.hub import locate_model
 from robust_qa.model.manifest import (
@@ -89,14 +89,13 @@ def _is_settled(cached: Path, folder: Path) -> bool:
 
 
 def _export_once(folder: Path, cached: Path, name: str) -> None:
-    cached.parent.mkdir(parents=True, exist_ok=True)
     log.info("Exporting %s, once, so that it answers faster; --no-export skips this.", name)
-    with FileLock(cached.parent / ".lock"):
+    with locked(cached.parent / ".lock"):
         if _is_settled(cached, folder):  # by the command that held the lock
             return
         from robust_qa.model.export import export_int8
 
-        with replacing(cached) as draft:
+        with replacing_folder(cached) as draft:
             try:
                 export_int8(folder, draft)
             except UnexportableError as error:

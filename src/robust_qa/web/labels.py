@@ -4,16 +4,14 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from robust_qa.errors import UserError
-from robust_qa.files.output import replacing
+from robust_qa.files.atomic import locked, replacing_file
 from robust_qa.labels.writing import example_row, json_line
 from robust_qa.task.examples import Answer, Example, Status, shuffle_key
 
@@ -55,7 +53,7 @@ class LabelFile:
         # A line holds a whole document, so the file is written anew only where it must be.
         if key in self.labels or not self._is_tidy:
             kept = (line for other, _, line in self._read() if other != key)
-            with replacing(self.path) as draft:
+            with replacing_file(self.path) as draft:
                 _append(draft, chain(kept, new))
         else:
             self._is_tidy = False  # should the disk fill up halfway
@@ -85,15 +83,9 @@ class LabelFile:
 @contextmanager
 def open_labels(path: Path) -> Iterator[LabelFile]:
     """For one process at a time. The system frees the lock of one that is killed."""
-    path = path.resolve()  # replacing a link would leave the file behind it stale
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(path.with_name(f".{path.name}.lock"), timeout=0))
-        except Timeout:
-            raise UserError(
-                f"Another review is writing {path}; use its page, or stop it."
-            ) from None
+    path = path.resolve()  # or a link to the file would have a lock of its own
+    busy = f"Another review is writing {path}; use its page, or stop it."
+    with locked(path.with_name(f".{path.name}.lock"), busy):
         yield LabelFile(path)
 
 

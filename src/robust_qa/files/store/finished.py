@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from robust_qa.files.atomic import replacing_file
 from robust_qa.files.store.digests import digest
 
 
@@ -24,9 +25,8 @@ class Store:
             return None
 
     def save(self, name: str, value: Any) -> None:
-        draft = self.folder / f"{name}.draft"
-        draft.write_text(json.dumps(value, indent=1), encoding="utf-8")
-        draft.replace(self.folder / f"{name}.json")
+        with replacing_file(self.folder / f"{name}.json") as draft:
+            draft.write_text(json.dumps(value, indent=1), encoding="utf-8")
 
     def value(self, basis: Any, compute: Callable[[], Any]) -> Any:
         if (value := self.load(name := digest(basis))) is None:

@@ -1,7 +1,6 @@
 """The whole state of a training loop, saved every few minutes so that a killed run can go on."""
 
 import json
-import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import nn
 
+from robust_qa.files.atomic import replacing_file
 from robust_qa.files.store.digests import digest
 
 FORMAT = 1
@@ -67,11 +67,8 @@ class Loop:
         }
         tensors = {f"{part}/{key}": t for part in parts for key, t in parts[part].items()}
         numbers = {"scores": [*self.scores.items()], "scaler": self.scaler.state_dict()}
-        place[0].mkdir(parents=True, exist_ok=True)
-        save_file(tensors, draft := place[0] / "draft", {"numbers": json.dumps(numbers)})
-        with draft.open("r+b") as file:  # a node that loses power must find one whole snapshot
-            os.fsync(file.fileno())
-        draft.replace(self._file(place[0]))
+        with replacing_file(self._file(place[0])) as draft:
+            save_file(tensors, draft, {"numbers": json.dumps(numbers)})
         self.saved_at = time.monotonic()
 
     def resume(self) -> int:

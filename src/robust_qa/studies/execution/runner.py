@@ -9,7 +9,6 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from kedro.framework.hooks.manager import _NullPluginManager
 from kedro.io import CatalogProtocol, DataCatalog
 from kedro.pipeline import Pipeline
@@ -18,6 +17,7 @@ from kedro.runner import AbstractRunner
 from kedro.runner.task import Task
 
 from robust_qa.errors import DivergedError, UserError
+from robust_qa.files.atomic import locked
 from robust_qa.files.store.code import code_digest
 from robust_qa.files.store.digests import digest
 from robust_qa.studies.execution.preflight import check_models, check_upstream
@@ -85,15 +85,11 @@ class StudyRunner(AbstractRunner):
         for node in self.whole.nodes:
             code_digest(node.func)  # now, in case the code is edited during a long study
         check_models(self.grid)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with self._cleanup:
-            try:
-                self._cleanup.enter_context(FileLock(self.folder / ".lock", timeout=0))
-            except Timeout as error:
-                raise UserError(
-                    f"Another command is running the study {self.grid.study.name}; wait for it, "
-                    "or give this one its own name with --params name=NAME."
-                ) from error
+        busy = (
+            f"Another command is running the study {self.grid.study.name}; wait for it, "
+            "or give this one its own name with --params name=NAME."
+        )
+        with locked(self.folder / ".lock", busy), self._cleanup:
             receipts = Receipts(self.folder, catalog, self.execution.keep_results)
             check_upstream(pipeline, self.whole, receipts)
             self._schedule(pipeline, receipts, hook_manager)
