@@ -6,8 +6,10 @@ from tiny import FEW, asked, peaks, windows_of
 
 from robust_qa.labels import read_examples
 from robust_qa.studies.mixing import mix
+from robust_qa.task.examples import Example
 from robust_qa.task.settings import Decoding
-from robust_qa.task.spans import NO_SPAN, best_spans, expected_f1, n_best
+from robust_qa.task.spans import NO_SPAN, best_spans, expected_f1, n_best, top_spans
+from robust_qa.task.words import cuts_a_word, is_punctuation
 
 
 def test_one_token_answer_is_returned_but_not_under_the_courses_rule():
@@ -29,6 +31,39 @@ def test_the_search_equals_trying_every_pair(seed, shortest, longest):
     )
     decoding = Decoding(shortest, longest, whole_words=False)
     assert best_spans(FEW[3:], windows, logits, decoding)[0].score == best
+
+
+@given(st.text("ab1., -é🔑", min_size=20, max_size=60), st.integers(1, 3))
+def test_all_spans_of_whole_words_are_found_in_order_and_no_others(text, shortest):
+    windows = windows_of([Example("", "Who?", context := f"x{text}")], "roberta", train=False)
+    logits = np.random.default_rng(0).normal(size=(windows.slot_bounds[-1], 2))
+    tokens = [(at, *edges) for at, edges in enumerate(windows.passage_spans.tolist(), 1)]
+    tokens = [(at, start, end) for at, start, end in tokens if start < end]
+    scored = [
+        (-logits[first, 0] - logits[last, 1], start, end)
+        for first, start, _ in tokens
+        for last, _, end in tokens
+        if last - first + 1 >= shortest
+        and not (cuts_a_word(context, start, end) or is_punctuation(context[start:end]))
+    ]
+    found = top_spans(context, 0, windows, logits, Decoding(shortest, 400), 10**6)
+    wanted = dict.fromkeys((start, end) for _, start, end in sorted(scored))
+    assert [(span.start, span.end) for span in found] == list(wanted)
+
+
+@pytest.mark.parametrize("context", [". " * 300, "qz" * 300, "1.5," * 75 + "1"])
+def test_a_passage_without_words_costs_a_look_at_each_token_not_at_each_span(context, monkeypatch):
+    looks = []
+
+    def counted(*arguments):
+        looks.append(arguments)
+        return cuts_a_word(*arguments)
+
+    monkeypatch.setattr("robust_qa.task.spans.cuts_a_word", counted)
+    windows = windows_of([Example("", "Who?", context)], "roberta", train=False, length=512)
+    logits = np.random.default_rng(0).normal(size=(windows.slot_bounds[-1], 2))
+    n_best(context, 0, windows, logits, Decoding(longest_answer=400), 5)
+    assert 0 < len(looks) < 3 * windows.size.sum()
 
 
 def test_the_answer_is_a_slice_of_the_passage_even_if_cls_scores_highest(cases):

@@ -16,6 +16,7 @@ LAST_TURN = 4  # by which 16 times the first windows have been read
 _SEARCHES = USUAL_SEARCH, 8, 16, 32
 _IN_REACH = 0.9  # of the answers in documents that have more windows than are searched
 _FEWEST_LONG = 20  # questions on such documents
+_MOST_WORDS = 128  # of a question; each costs a pass over the windows
 _SATURATION = 1.2  # BM25's k1
 
 _UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff"  # Thai, Chinese and Japanese: a character at a time
@@ -46,7 +47,7 @@ def word_match(examples: Sequence[Example], windows: Windows) -> np.ndarray:
     ends = windows.passage_spans[windows.first + windows.size - 1, 1]
     for index in np.flatnonzero(np.diff(windows.window_bounds) > 1).tolist():
         rows, places = windows.of_example(index), places_in(examples[index].context)
-        words = _WORD.findall(examples[index].question)
+        words = _WORD.findall(examples[index].question)[:_MOST_WORDS]
         for stem in sorted({_stem(word) for word in words if not _ASKING.fullmatch(word)}):
             before, through = np.searchsorted(places.get(stem, []), [starts[rows], ends[rows]])
             counts = through - before

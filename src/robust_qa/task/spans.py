@@ -50,20 +50,42 @@ def _descending(values: np.ndarray) -> Iterator[int]:
         yield from places[np.argsort(-values[places], kind="stable")].tolist()
 
 
+def _broken(context: str, characters: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """Which of a window's spans are no whole words, at the cost of one look at each token.
+
+    Span (i, k) runs from token i to token `last[i, k]`.
+    """
+    starts, ends = characters.T.tolist()
+    cuts = np.array([[cuts_a_word(context, at, at) for at in edges] for edges in (starts, ends)])
+    wordy = [not is_punctuation(context[start:end]) for start, end in characters.tolist()]
+    words_before = np.cumsum([0, *wordy])
+    return cuts[0, :, None] | cuts[1, last] | (words_before[last + 1] == words_before[:-1, None])
+
+
 def _window_spans(
     context: str, characters: np.ndarray, logits: np.ndarray, decoding: Decoding
 ) -> Iterator[Span]:
     """One window's allowed spans, best first, from its passage tokens' characters and logits."""
-    shortest = decoding.shortest_answer
-    longest = max(min(decoding.longest_answer, len(logits)), shortest)
+    shortest, longest = decoding.shortest_answer, min(decoding.longest_answer, len(logits))
+    if shortest > longest:
+        return
     visible = characters[:, :1] < characters[:, 1:]
     logits = np.where(visible, logits.astype(np.float64), -np.inf)
     ends = np.concatenate([logits[:, 1], np.full(longest - 1, -np.inf)])
     # Entry (i, k) starts at token i and has shortest + k tokens.
     scores = logits[:, :1] + sliding_window_view(ends, longest)[:, shortest - 1 :]
     scores -= decoding.length_prior * np.arange(shortest - 1, longest)
+
+    def candidates() -> Iterator[int]:
+        yield from islice(_descending(scores.ravel()), _SORTED_FIRST)
+        # In a row of dots or one endless word, all the rest would be looked at and refused too.
+        if decoding.whole_words:
+            last = np.arange(len(scores))[:, None] + np.arange(shortest - 1, longest)
+            scores[_broken(context, characters, last.clip(max=len(scores) - 1))] = -np.inf
+        yield from _descending(scores.ravel())
+
     seen = set()  # a character may be several tokens
-    for flat in _descending(scores.ravel()):
+    for flat in candidates():
         token, extra = divmod(flat, scores.shape[1])
         start, end = int(characters[token, 0]), int(characters[token + shortest - 1 + extra, 1])
         text = context[start:end]
@@ -81,17 +103,23 @@ def top_spans(
     Raw logits are compared across windows. A softmax per window would make the best guess of a
     window of filler look certain.
     """
-    parts = []
-    for window in windows.of_example(index):
-        first, slot, size = windows.first[window], windows.slot_bounds[window], windows.size[window]
-        parts.append((windows.passage_spans[first : first + size], logits[slot + 1 :][:size]))
+    own = windows.of_example(index)
+    if not own.size:
+        return []
+    bounds = windows.slot_bounds[own[0] : own[-1] + 2]
+    # Between these edges lie a window's [CLS], its passage, the next window's [CLS], and so on.
+    edges = (bounds[:-1, None] + [0, 1]).ravel() - bounds[0]
+    peaks = np.maximum.reduceat(logits[bounds[0] : bounds[-1]], edges)[1::2]
     bonus = max(-decoding.length_prior, 0) * decoding.longest_answer
-    ceilings = np.array([part.max(axis=0).sum(dtype=np.float64) + bonus for _, part in parts])
+    ceilings = peaks.sum(axis=1, dtype=np.float64) + bonus
     best: list[Span] = []
-    for window in np.argsort(-ceilings, kind="stable"):
-        if ceilings[window] < -UNREAD or (len(best) == count and ceilings[window] < best[-1].score):
+    for rank in np.argsort(-ceilings, kind="stable"):
+        if ceilings[rank] < -UNREAD or (len(best) == count and ceilings[rank] < best[-1].score):
             break
-        best += islice(_window_spans(context, *parts[window], decoding), count)
+        first, size = windows.first[own[rank]], windows.size[own[rank]]
+        characters = windows.passage_spans[first : first + size]
+        passage_logits = logits[bounds[rank] + 1 : bounds[rank + 1]]
+        best += islice(_window_spans(context, characters, passage_logits, decoding), count)
         distinct: dict[tuple[int, int], Span] = {}
         for span in sorted(best, key=lambda span: (-span.score, span.start, span.end)):
             distinct.setdefault((span.start, span.end), span)

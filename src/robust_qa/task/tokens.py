@@ -90,10 +90,12 @@ def _advance(
     """Move each place in `text` past the characters to skip, but not past its limit."""
     codes = np.frombuffer(encodable(text).encode("utf-32-le"), np.int32)
     to_skip = [ord(character) for character in set(text) if skipped(character)]
+    skips = np.isin(codes, to_skip)
+    run_ends = np.flatnonzero(skips & ~np.append(skips[1:], False)) + 1
     moving = np.flatnonzero(places < limits)
-    while (moving := moving[np.isin(codes[places[moving]], to_skip)]).size:
-        places[moving] += 1
-        moving = moving[places[moving] < limits[moving]]
+    moving = moving[skips[places[moving]]]
+    past = run_ends[np.searchsorted(run_ends, places[moving], side="right")]
+    places[moving] = np.minimum(past, limits[moving])
 
 
 def pair_template(tokenizer: Tokenizer) -> np.ndarray:

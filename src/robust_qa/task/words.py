@@ -21,4 +21,4 @@ def cuts_a_word(context: str, start: int, end: int) -> bool:
 
 
 def is_punctuation(text: str) -> bool:
-    return all(unicodedata.category(sign).startswith("P") or sign.isspace() for sign in text)
+    return all(unicodedata.category(sign).startswith("P") or sign.isspace() for sign in set(text))
