@@ -13,6 +13,7 @@ DEFAULT_MODEL = "deepset/tinyroberta-squad2"
 # Never pickled weights, and never code.
 _WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 _UNWANTED = ["onnx/*", "openvino/*", "coreml/*"]
+_VOCABULARIES = ["tokenizer.json"], ["vocab.txt"], ["*.model"], ["vocab.json", "merges.txt"]
 # A name of our own for a revision in the hub's cache, where any other program can move `main`.
 _PIN = "robust-qa"
 # These count positions from the padding token's id on, as the RoBERTa family does.
@@ -48,6 +49,10 @@ def _has_weights(folder: Path) -> bool:
     return (folder / "config.json").is_file() and any(folder.glob("model*.safetensors"))
 
 
+def _has_tokenizer(folder: Path) -> bool:
+    return any(all(any(folder.glob(name)) for name in names) for names in _VOCABULARIES)
+
+
 def locate_model(source: str) -> Path:
     """The folder that holds `source`, downloaded on first use.
 
@@ -59,6 +64,11 @@ def locate_model(source: str) -> Path:
             folder = _download(source)
         except Exception as error:  # the hub's client raises its HTTP library's errors too
             raise UserError(f"The model {source} {_why_unavailable(error)}.") from error
+        if _has_weights(folder) and not _has_tokenizer(folder):
+            raise UserError(
+                f"The tokenizer of {source} has not been downloaded; run this once with a "
+                "network, or choose a model that has one."
+            )
     if not _has_weights(folder):
         raise UserError(
             f"The model {source} has no config.json with model.safetensors beside it; "
@@ -72,7 +82,7 @@ def model_at_hand(source: str) -> Path | None:
     if (folder := Path(source).expanduser()).is_dir():
         return folder
     with suppress(ValueError):  # the hub refuses a name that is no model's
-        return _cached(source, _PIN)
+        return _pinned(source)
     return None
 
 
@@ -80,19 +90,25 @@ def _download(source: str) -> Path:
     """Only a finished download is pinned, so one that was cut off goes on at the next run."""
     from huggingface_hub import errors, snapshot_download
 
-    if pinned := _cached(source, _PIN):
+    if pinned := _pinned(source):
         return pinned
-    begun = _cached(source, "main")
+    begun = _cached(source, _PIN) or _cached(source, "main")
     revision = begun.name if begun else None  # a snapshot is named after its commit
     fetch = partial(snapshot_download, source, revision=revision, ignore_patterns=_UNWANTED)
     try:
         folder = Path(fetch(allow_patterns=[*_WANTED, "README.md"]))
     except errors.LocalEntryNotFoundError:  # offline, a cached model will do without its card
         return Path(fetch(allow_patterns=_WANTED, local_files_only=True))
-    if _has_weights(folder):
+    # Offline, the client gives whatever another program left, which may be the weights alone.
+    if _has_weights(folder) and _has_tokenizer(folder):
         with suppress(OSError):  # a cache that is read-only cannot change either
             (folder.parents[1] / "refs" / _PIN).write_text(folder.name, encoding="utf-8")
     return folder
+
+
+def _pinned(source: str) -> Path | None:
+    folder = _cached(source, _PIN)
+    return folder if folder and _has_tokenizer(folder) else None
 
 
 def _cached(source: str, revision: str) -> Path | None:

@@ -1,3 +1,4 @@
+import json
 import logging
 import os
 
@@ -10,7 +11,7 @@ from tiny import save_tiny_model
 
 from robust_qa import Reader
 from robust_qa.errors import UserError
-from robust_qa.model.checkpoint import Checkpoint, load_model
+from robust_qa.model.checkpoint import Checkpoint, load_model, load_tokenizer
 from robust_qa.model.device import best_device, keep_freed_memory
 
 
@@ -71,3 +72,12 @@ def test_mps_is_used_only_when_asked_for(monkeypatch):
 def test_a_device_that_is_not_there_is_refused_with_those_that_are(tiny_folder, device):
     with pytest.raises(UserError, match=f"no device {device}; choose among cpu"):
         Reader.load(tiny_folder, device=device)
+
+
+@pytest.mark.parametrize("splitter", ["basic", "mecab"])
+def test_a_tokenizer_without_a_fast_form_is_refused_in_one_sentence(tmp_path, splitter):
+    (tmp_path / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nvault\n")
+    config = {"tokenizer_class": "BertJapaneseTokenizer", "word_tokenizer_type": splitter}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    with pytest.raises(UserError, match="Choose a model with a fast tokenizer"):
+        load_tokenizer(tmp_path)

@@ -14,7 +14,14 @@ from robust_qa.errors import UserError
 from robust_qa.hub import locate_model
 
 FIRST, SECOND = "a" * 40, "b" * 40
-NAMES = "README.md", "config.json", "model.safetensors", "tokenizer_config.json", "vocab.json"
+NAMES = (
+    "README.md",
+    "config.json",
+    "merges.txt",
+    "model.safetensors",
+    "tokenizer_config.json",
+    "vocab.json",
+)
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -102,6 +109,23 @@ def test_a_model_that_was_in_the_cache_before_keeps_that_revision(hub, monkeypat
     hub.main = SECOND
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
     assert locate_model("acme/reader").name == FIRST
+
+
+@pytest.mark.parametrize("pinned_by_release_0_4", [False, True])
+def test_weights_that_were_cached_without_their_tokenizer_get_it_once_online(
+    hub, monkeypatch, tmp_path, pinned_by_release_0_4
+):
+    for name in ("config.json", "model.safetensors"):  # as transformers loads a model
+        huggingface_hub.hf_hub_download("acme/reader", name)
+    cached = tmp_path / "models--acme--reader"
+    if pinned_by_release_0_4:
+        (cached / "refs/robust-qa").write_text(FIRST)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match="run this once with a network"):
+        locate_model("acme/reader")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    hub.main = SECOND
+    assert (locate_model("acme/reader") / "vocab.json").read_text() == f"vocab.json of {FIRST}"
 
 
 @pytest.mark.parametrize(

@@ -87,8 +87,16 @@ def load_model(
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:
-    with _quiet(f"The model in {folder} cannot be used"):
-        wrapped = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    try:
+        with _quiet(f"The model in {folder} cannot be used"):
+            wrapped = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    except ImportError:  # of a word splitter such as MeCab, which only slow tokenizers use
+        wrapped = None
+    if wrapped is None or not hasattr(wrapped, "backend_tokenizer"):
+        raise UserError(
+            "Choose a model with a fast tokenizer, such as deepset/xlm-roberta-base-squad2; "
+            f"that of {folder} cannot tell where in the text a token stands."
+        )
     tokenizer = parse_tokenizer(wrapped.backend_tokenizer.to_str())
     # Without its files, transformers builds a tokenizer that knows only the special tokens.
     if tokenizer.get_vocab_size() <= len(wrapped.all_special_tokens):
