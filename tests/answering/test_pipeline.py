@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from servers import real_pipeline
 
@@ -32,9 +33,21 @@ def test_lists_and_dicts_give_a_list(qa):
         qa(question=[WHO, WHEN], context=VAULT),
         qa(question=[WHO, WHEN], context=[VAULT, VAULT], batch_size=8),
         qa(dicts),
+        qa(*dicts),
         qa(row for row in dicts),
     ):
         assert [one["answer"] for one in found] == ["Nora Quist", "Friday"]
+
+
+def test_a_generator_of_one_gives_a_list(qa):
+    for found in (qa(iter([{"question": WHO, "context": VAULT}])), qa(WHO, iter([VAULT]))):
+        assert [one["answer"] for one in found] == ["Nora Quist"]
+
+
+def test_rows_of_a_dataframe_are_read_by_their_names_and_not_their_order(qa):
+    table = pd.DataFrame({"context": [VAULT], "question": [WHO]})
+    for rows in (table.itertuples(index=False), (row for _, row in table.iterrows())):
+        assert qa(rows)[0]["answer"] == "Nora Quist"
 
 
 def test_top_k_gives_a_list_even_where_there_is_one_span(qa):
@@ -84,6 +97,11 @@ def test_parameters_given_at_loading_hold_until_a_call_gives_its_own(tiny_folder
         ({"max_seq_len": 4}, "no room"),
         ({"topk": 2}, "no `topk`; it takes top_k"),
         ({"question": [WHO, WHEN], "context": [VAULT]}, "2 questions for 1 contexts"),
+        ({"context": float("nan")}, "The context in row 1 is nan"),
+        ({"question": float("nan")}, "The question in row 1 is nan"),
+        ({"context": {"text": VAULT}}, "The context in row 1 is {'text'"),
+        ({"top_k": float("nan")}, "top_k is nan"),
+        ({"doc_stride": "64"}, "doc_stride is '64'"),
         ({"context": None}, "both a `question` and a `context`"),
     ],
 )

@@ -1,6 +1,6 @@
 """Questions and passages as Python callers hold them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 from robust_qa.errors import UserError
@@ -15,17 +15,24 @@ def examples_of(rows: Any) -> Iterator[Example]:
     if hasattr(rows, "columns") and hasattr(rows, "index"):
         labels = (f"the row with index {label!r}" for label in rows.index)
         return map(_example, labels, rows.to_dict("records"))
-    if isinstance(rows, str | Mapping):
+    if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
         raise UserError("Give a list of questions with their passages, or call `answer` with one.")
     return (_example(f"row {number}", row) for number, row in enumerate(rows, start=1))
 
 
+def is_series(value: Any) -> bool:
+    """Several things in an order. A dict would give its keys, and a set gives any order."""
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Set)
+
+
 def _example(name: str, row: Any) -> Example:
-    if isinstance(row, Mapping):
-        by_role = {str(key).strip().lower(): value for key, value in row.items()}
+    named = row._asdict() if hasattr(row, "_asdict") else row  # a row of `itertuples`
+    cells = named.items() if hasattr(named, "items") else ()
+    by_role = {str(key).strip().lower(): value for key, value in cells}
+    if isinstance(row, Mapping) or by_role.keys() >= set(_ROLES):
         texts = [by_role.get(role) for role in _ROLES]
     else:
-        texts = list(row) if isinstance(row, Iterable) and not isinstance(row, str) else []
+        texts = list(row) if is_series(row) else []
     if len(texts) != len(_ROLES):
         raise UserError(f"Give a question and a context in {name}, as a pair or a dict.")
     for role, text in zip(_ROLES, texts, strict=True):

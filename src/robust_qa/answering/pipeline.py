@@ -1,10 +1,12 @@
 """The question-answering pipeline that transformers 5 removed, as a face on `Reader`."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from robust_qa.answering.inputs import is_series
 from robust_qa.answering.reader import Reader
 from robust_qa.answering.steps import Prediction
 from robust_qa.errors import UserError
@@ -20,22 +22,38 @@ _LEAST_ADVANCE = 1 / 8
 Reply = dict[str, Any] | list[dict[str, Any]]
 
 
+def _described(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"description": description})
+
+
 @dataclass(frozen=True)
 class Parameters:
     """Lengths are in tokens. One that is left out is the model's own."""
 
-    top_k: int = 1
-    handle_impossible_answer: bool = False
-    max_answer_len: int | None = None
-    max_seq_len: int | None = None
-    doc_stride: int | None = None
-    max_question_len: int | None = None
+    top_k: int = _described(1, "How many distinct spans to give")
+    handle_impossible_answer: bool = _described(
+        False, "Give an empty answer where the passage seems to hold none"
+    )
+    max_answer_len: int | None = _described(None, "The longest answer, in tokens; usually 30")
+    max_seq_len: int | None = _described(None, "The tokens in a window; usually 384")
+    doc_stride: int | None = _described(None, "The tokens that two windows share; usually 128")
+    max_question_len: int | None = _described(
+        None, "Where a question is cut, in tokens; usually 64"
+    )
 
     def updated(self, given: Mapping[str, Any]) -> "Parameters":
-        known = [field.name for field in fields(self)]
-        if unknown := given.keys() - {*known, *_WITHOUT_EFFECT}:
-            raise UserError(f"The pipeline has no `{min(unknown)}`; it takes {', '.join(known)}.")
-        return replace(self, **{name: given[name] for name in known if given.get(name) is not None})
+        return replace(self, **effective_parameters(given))
+
+
+PARAMETER_NAMES = [parameter.name for parameter in fields(Parameters)]
+
+
+def effective_parameters(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `given` that change an answer. A name that is unknown is refused."""
+    if unknown := given.keys() - {*PARAMETER_NAMES, *_WITHOUT_EFFECT}:
+        known = ", ".join(PARAMETER_NAMES)
+        raise UserError(f"The pipeline has no `{min(unknown):.40}`; it takes {known}.")
+    return {name: given[name] for name in PARAMETER_NAMES if given.get(name) is not None}
 
 
 @dataclass(frozen=True)
@@ -45,23 +63,30 @@ class Pipeline:
     defaults: Parameters = Parameters()
 
     def __call__(
-        self, question: Any = None, context: Any = None, **parameters: Any
+        self, *inputs: Any, question: Any = None, context: Any = None, **parameters: Any
     ) -> Reply | list[Reply]:
         """Takes texts or lists of them, or else one or many dicts of `question` and `context`."""
-        replies = self.answer(_pairs(question, context), self.defaults.updated(parameters))
-        return replies[0] if len(replies) == 1 else replies
+        given = [*inputs, *(value for value in (question, context) if value is not None)]
+        if inputs and question is not None:
+            raise UserError("Name the passage too, as `context=`, or give the question first.")
+        replies = self.answer(_pairs(given), self.defaults.updated(parameters))
+        streamed = any(isinstance(value, Iterator) for value in given)
+        return replies[0] if len(replies) == 1 and not streamed else replies
 
     def answer(self, pairs: Iterable[Any], parameters: Parameters) -> list[Reply]:
+        reader = self._reader_for(parameters)
         # One more than was asked for, since the first may be an abstention that is not wanted.
-        answers = self._reader_for(parameters).answer_batch(pairs, parameters.top_k + 1)
+        answers = reader.answer_batch(pairs, parameters.top_k + 1)
         return [_reply(predictions, parameters) for predictions in answers]
 
     def _reader_for(self, parameters: Parameters) -> Reader:
-        for name in ("top_k", "max_answer_len", "max_seq_len", "max_question_len"):
-            if (value := getattr(parameters, name)) is not None and value < 1:
-                raise UserError(f"{name} is {value}; give at least 1.")
+        for name in ("top_k", "max_answer_len", "max_seq_len", "max_question_len", "doc_stride"):
+            value, least = getattr(parameters, name), 0 if name == "doc_stride" else 1
+            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+                raise UserError(f"{name} is {value!r:.40}; give a whole number from {least} up.")
         settings = self.reader.settings
         longest = parameters.max_answer_len or settings.decoding.longest_answer
+        longest = min(longest, self.longest_input)
         shortest = min(settings.decoding.shortest_answer, longest)
         decoding = replace(settings.decoding, shortest_answer=shortest, longest_answer=longest)
         windows = self._windows_for(parameters)
@@ -92,17 +117,22 @@ class Pipeline:
         return Windowing(length, overlap, question_length)
 
 
-def _pairs(question: Any, context: Any) -> Iterable[Any]:
-    if isinstance(question, Mapping) and context is None:
-        question, context = question.get("question"), question.get("context")
-    if question is None or (context is None and isinstance(question, str)):
+def _pairs(given: list[Any]) -> Iterable[Any]:
+    """From the arguments of a call, in their order."""
+    if len(given) == 1 and isinstance(given[0], Mapping):
+        given = [given[0][role] for role in ("question", "context") if role in given[0]]
+    elif len(given) == 1 and is_series(given[0]):
+        return given[0]
+    elif given and all(isinstance(value, Mapping) for value in given):
+        return given
+    if len(given) != 2:
         raise UserError("Give the pipeline both a `question` and a `context`.")
-    if context is None:
-        return question
-    if isinstance(question, str) and isinstance(context, str):
-        return [(question, context)]
-    questions = [question] * len(context) if isinstance(question, str) else list(question)
-    contexts = [context] * len(questions) if isinstance(context, str) else list(context)
+    # What is no text is refused later, by its row.
+    question, context = given
+    questions = list(question) if is_series(question) else [question]
+    contexts = list(context) if is_series(context) else [context] * len(questions)
+    if not is_series(question):
+        questions *= len(contexts)
     if len(questions) != len(contexts):
         raise UserError(
             f"There are {len(questions)} questions for {len(contexts)} contexts; "
