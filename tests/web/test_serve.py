@@ -1,9 +1,13 @@
+import asyncio
 import json
+import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from threading import Event
+from urllib.parse import urlsplit
 
 import pytest
 from huggingface_hub import InferenceClient
@@ -12,7 +16,7 @@ from servers import call, real_pipeline, running
 
 from robust_qa.answering.pipeline import Parameters
 from robust_qa.errors import UserError
-from robust_qa.web import batching
+from robust_qa.web import batching, server
 from robust_qa.web.serve import serving_app
 from robust_qa.web.server import LARGEST_BODY, LOOPBACK, listen
 
@@ -59,13 +63,21 @@ def test_hugging_faces_client_gets_its_answers(url):
         ({"inputs": {"question": WHO}}, "inputs.context: Field required."),
         ({"inputs": INPUTS, "parameters": {"top_k": "many"}}, "parameters.top_k: "),
         ({"inputs": INPUTS, "parameters": {"top_k": 101}}, "at most 100"),
-        (b"{nonsense", "Send a JSON object"),
+        ({"inputs": INPUTS, "parameters": {"topk": 3}}, "no `topk`; it takes top_k"),
+        ({"inputs": INPUTS | {"top_k": 3}}, "Move `top_k`"),
+        ({"inputs": INPUTS, "top_k": 3}, "top_k: Extra inputs"),
+        (b'{"inputs": nonsense}', "Mend the body's JSON: expecting value at character 11."),
         (b"[]", "Send a JSON object"),
     ],
 )
 def test_a_bad_request_gets_one_sentence(url, body, message):
     status, reply = call(url, body)
     assert status == 422 and message in reply["error"]
+
+
+def test_the_header_is_blamed_only_where_it_is_wrong(url):
+    _, reply = call(url, {"inputs": INPUTS}, Content_Type="application/x-www-form-urlencoded")
+    assert reply == {"error": "Send the header Content-Type: application/json."}
 
 
 def test_null_stands_for_a_parameter_that_is_left_out(url):
@@ -76,6 +88,91 @@ def test_null_stands_for_a_parameter_that_is_left_out(url):
 def test_half_an_emoji_keeps_its_place(url):
     _, found = call(url, {"inputs": {"question": WHO, "context": "\ud83d" + VAULT[1:]}})
     assert (found["start"], found["end"]) == (3, 13)
+
+
+def test_half_an_emoji_inside_the_answer_is_sent_back_as_a_replacement(url, cases):
+    status, found = call(url, (cases / "lone_surrogate_request.json").read_bytes())
+    assert (status, found["answer"]) == (200, "Nora \ufffd Quist")
+
+
+def begun(url, body, withheld=0):
+    """A connection on which a request has been sent, but for some of its last bytes."""
+    address, data = urlsplit(url), json.dumps(body).encode()
+    head = f"POST / HTTP/1.1\r\nHost: {address.netloc}\r\nContent-Length: {len(data)}\r\n"
+    connection = socket.create_connection((address.hostname, address.port), timeout=60)
+    connection.sendall(f"{head}Content-Type: application/json\r\n\r\n".encode())
+    connection.sendall(data[: len(data) - withheld])
+    return connection
+
+
+def test_a_body_that_stalls_gets_408_and_is_hung_up_on(url, monkeypatch):
+    monkeypatch.setattr(server, "SECONDS_FOR_BODY", 0.05)
+    with begun(url, {"inputs": INPUTS}, withheld=5) as connection:
+        assert connection.makefile("rb").read().startswith(b"HTTP/1.1 408")
+
+
+def test_a_request_whose_client_has_gone_never_reaches_the_model(monkeypatch):
+    held, submitted, dropped, submit = Held(), Event(), Event(), batching.Batcher.submit
+
+    def watched(*arguments):
+        reply = submit(*arguments)
+        reply.add_done_callback(lambda reply: reply.cancelled() and dropped.set())
+        submitted.set()
+        return reply
+
+    with running(serving_app(held.pipeline)) as url, ThreadPoolExecutor(1) as client:
+        first = client.submit(call, url, {"inputs": INPUTS})
+        held.entered.wait(60)
+        monkeypatch.setattr(batching.Batcher, "submit", watched)
+        with begun(url, {"inputs": INPUTS}):
+            submitted.wait(60)
+        was_dropped = dropped.wait(20)
+        held.released.set()
+        assert was_dropped and first.result()[0] == call(url, {"inputs": INPUTS})[0] == 200
+    assert held.batches == [1, 1]
+
+
+def test_a_long_passage_is_put_down_once_nobody_waits_for_it(monkeypatch):
+    monkeypatch.setattr(batching, "_WINDOWS_BETWEEN_CHECKS", 1)
+    held = Held()
+    batcher = batching.Batcher(held.pipeline)
+    five_windows = batcher.submit(WHO, "It rained. " * 50, Parameters(max_seq_len=64))
+    held.entered.wait(60)
+    five_windows.cancel()
+    held.released.set()
+    assert batcher.submit(WHO, VAULT, Parameters()).result()["answer"] == "Nora Quist"
+    assert len(held.batches) == 2
+
+
+def test_sigterm_ends_the_server_although_a_client_stalls(tiny_folder):
+    code = "import robust_qa.web.server as s, robust_qa.__main__ as m; s.SECONDS_TO_STOP /= 10"
+    options = "serve", "--model", tiny_folder, "--port", "0"
+    command = [sys.executable, "-c", f"{code}; m.main()", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            url = process.stdout.readline().decode().strip()
+            with begun(url, {"inputs": INPUTS}, withheld=5) as stalled:
+                assert call(url, {"inputs": INPUTS})[0] == 200
+                process.terminate()
+                assert b"Traceback" not in process.communicate(timeout=60)[1]
+                assert stalled.recv(12) == b"HTTP/1.1 503"  # and not the 408 that comes later
+        finally:
+            process.kill()
+    assert process.returncode == -signal.SIGTERM
+
+
+def test_replies_are_not_held_back_for_an_acknowledgement_under_plain_asyncio():
+    async def no_delay(listener):
+        accepted = asyncio.Queue()
+        async with await asyncio.start_server(lambda _, w: accepted.put_nowait(w), sock=listener):
+            with socket.create_connection(listener.getsockname()):
+                writer = await accepted.get()
+                option = socket.IPPROTO_TCP, socket.TCP_NODELAY
+                is_set = writer.get_extra_info("socket").getsockopt(*option)
+                writer.close()
+                return is_set
+
+    assert asyncio.run(no_delay(listen(LOOPBACK, 0)))
 
 
 def test_a_large_body_gets_413_whether_or_not_it_states_its_length(url):
@@ -118,9 +215,10 @@ def test_a_taken_port_is_named():
         listen(*taken.getsockname())
 
 
-def test_the_api_docs_answer_their_own_example_without_a_network(url, visit):
-    page = visit(f"{url}/docs")
+def test_the_printed_address_opens_docs_that_answer_their_example_without_a_network(url, visit):
+    page = visit(url)
     page.click(".opblock-post .opblock-summary-control")
+    assert "max_answer_len\tThe longest answer" in page.inner_text(".opblock-description table")
     page.click("text=Try it out")
     page.click("text=Execute")
     assert '"Nora Quist"' in page.inner_text(".live-responses-table .microlight")

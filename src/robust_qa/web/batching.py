@@ -1,20 +1,25 @@
 """One model, many clients: requests that wait together are answered together."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+import os
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from threading import Lock
 
+import numpy as np
+
 from robust_qa.answering.pipeline import Parameters, Pipeline, Reply
+from robust_qa.task.windows import Windows
 
 MOST_WAITING = 64
 MOST_WAITING_CHARACTERS = 1_000_000
+_WINDOWS_BETWEEN_CHECKS = 8 * (os.cpu_count() or 1)  # enough to keep every core busy
 
 
 class OverloadedError(Exception):
     """Taking the request would only make the queue grow."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Job:
     question: str
     context: str
@@ -23,7 +28,10 @@ class _Job:
 
 
 class Batcher:
-    """No request waits for company: a batch is whatever came in while the model was busy."""
+    """No request waits for company: a batch is whatever came in while the model was busy.
+
+    Cancelling a reply drops its request, also while the model is reading it.
+    """
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -34,25 +42,48 @@ class Batcher:
     def submit(self, question: str, context: str, parameters: Parameters) -> Future[Reply]:
         job = _Job(question, context, parameters)
         with self._lock:
-            characters = sum(len(other.context) for other in self._waiting)
+            self._waiting = [other for other in self._waiting if not other.reply.cancelled()]
+            characters = sum(len(other.question) + len(other.context) for other in self._waiting)
             if len(self._waiting) >= MOST_WAITING or characters >= MOST_WAITING_CHARACTERS:
                 raise OverloadedError
             self._waiting.append(job)
-        self._model_thread.submit(self._answer_like, job)
+        self._model_thread.submit(self._answer_oldest)
         return job.reply
 
-    def _answer_like(self, first: _Job) -> None:
-        if first.reply.done():  # it went along with an earlier one
-            return
+    def _answer_oldest(self) -> None:
+        """And with it, all that have the same parameters."""
         with self._lock:
-            batch = [job for job in self._waiting if job.parameters == first.parameters]
-            self._waiting = [job for job in self._waiting if job.parameters != first.parameters]
-        try:
-            pairs = [(job.question, job.context) for job in batch]
-            replies = self._pipeline.answer(pairs, first.parameters)
-        except Exception as error:  # raised again in each request's handler
-            for job in batch:
-                job.reply.set_exception(error)
-        else:
-            for job, reply in zip(batch, replies, strict=True):
-                job.reply.set_result(reply)
+            waiting = [job for job in self._waiting if not job.reply.cancelled()]
+            batch = [job for job in waiting if job.parameters == waiting[0].parameters]
+            self._waiting = [job for job in waiting if job not in batch]
+        while batch := [job for job in batch if not job.reply.done()]:
+            try:
+                replies = self._answer(batch)
+            except CancelledError:
+                continue  # with those that are still wanted
+            except Exception as error:  # raised again in each request's handler
+                for job in batch:
+                    if job.reply.set_running_or_notify_cancel():
+                        job.reply.set_exception(error)
+            else:
+                for job, reply in zip(batch, replies, strict=True):
+                    if job.reply.set_running_or_notify_cancel():
+                        job.reply.set_result(reply)
+
+    def _answer(self, batch: list[_Job]) -> list[Reply]:
+        reader = self._pipeline.reader
+        characters = sum(len(job.context) for job in batch)
+
+        def predict_while_wanted(windows: Windows) -> np.ndarray:
+            logits = []
+            for first in range(0, len(windows), _WINDOWS_BETWEEN_CHECKS):
+                # Starting over for the rest pays once they are the smaller half.
+                wanted = sum(len(job.context) for job in batch if not job.reply.cancelled())
+                if wanted < characters / 2:
+                    raise CancelledError
+                part = np.arange(first, min(first + _WINDOWS_BETWEEN_CHECKS, len(windows)))
+                logits.append(reader.predict(windows.subset(part)))
+            return np.concatenate(logits)
+
+        pipeline = replace(self._pipeline, reader=replace(reader, predict=predict_while_wanted))
+        return pipeline.answer([(job.question, job.context) for job in batch], batch[0].parameters)

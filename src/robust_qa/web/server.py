@@ -1,5 +1,6 @@
 """What `serve` and `review` share: limits, the form of errors, and the listening socket."""
 
+import asyncio
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +11,8 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from robust_qa import __version__
 from robust_qa.errors import UserError
@@ -17,6 +20,8 @@ from robust_qa.task.examples import encodable
 
 LOOPBACK = "127.0.0.1"
 LARGEST_BODY = 1_000_000  # bytes: about 300 pages of English
+SECONDS_FOR_BODY = 20
+SECONDS_TO_STOP = 3  # for the requests that are under way
 
 
 def new_app(kind: Callable[..., FastAPI] = FastAPI, **settings: Any) -> FastAPI:
@@ -25,11 +30,49 @@ def new_app(kind: Callable[..., FastAPI] = FastAPI, **settings: Any) -> FastAPI:
         title="robust-qa",
         version=__version__,
         max_body_size=LARGEST_BODY,
+        middleware=[Middleware(_with_deadlines)],
         exception_handlers=dict.fromkeys(
             (HTTPException, RequestValidationError, UserError), _refusal
         ),
         **settings,
     )
+
+
+def _with_deadlines(app: ASGIApp) -> ASGIApp:
+    """Refuse a request whose body stalls, or that outlasts the server. Uvicorn does neither."""
+
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        deadline: float | None = asyncio.get_running_loop().time() + SECONDS_FOR_BODY
+        replying = False
+
+        async def receive_in_time() -> Message:
+            nonlocal deadline
+            try:
+                async with asyncio.timeout_at(deadline):
+                    message = await receive()
+            except TimeoutError:
+                late = f"Send the whole body within {SECONDS_FOR_BODY} seconds."
+                raise HTTPException(408, late, {"Connection": "close"}) from None
+            if not message.get("more_body"):
+                deadline = None
+            return message
+
+        async def reply(message: Message) -> None:
+            nonlocal replying
+            replying = True
+            await send(message)
+
+        try:
+            await app(scope, receive_in_time, reply)
+        except asyncio.CancelledError:
+            if replying:
+                raise
+            stopping = JSONResponse({"error": "Ask again later; the server is stopping."}, 503)
+            await stopping(scope, receive, send)
+
+    return limited
 
 
 async def _refusal(_: Request, error: Exception) -> JSONResponse:
@@ -41,8 +84,13 @@ async def _refusal(_: Request, error: Exception) -> JSONResponse:
 
 def _first_fault(error: RequestValidationError) -> str:
     fault = error.errors()[0]
-    if fault["type"] == "json_invalid" or len(fault["loc"]) == 1:
-        return "Send a JSON object, with the header Content-Type: application/json."
+    if fault["type"] == "json_invalid":
+        cause = fault["ctx"]["error"].lower().removesuffix(" at")
+        return f"Mend the body's JSON: {cause} at character {fault['loc'][1]}."
+    if isinstance(error.body, bytes):  # it was not parsed
+        return "Send the header Content-Type: application/json."
+    if len(fault["loc"]) == 1:
+        return "Send a JSON object as the body."
     return f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}."
 
 
@@ -50,10 +98,13 @@ def listen(host: str, port: int) -> socket.socket:
     """Bound before a model loads, so that a taken port is told at once. Port 0 is any free one."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        bound = socket.create_server((host, port), family=family)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (while")[0].lower()
         raise UserError(f"Cannot listen on {host}:{port}: {cause}; choose another.") from error
+    # Only where the protocol is named does asyncio set TCP_NODELAY. Without it, each reply on a
+    # kept connection waits 40 ms for an acknowledgement of its headers.
+    return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, bound.detach())
 
 
 def url_of(listener: socket.socket) -> str:
@@ -62,7 +113,8 @@ def url_of(listener: socket.socket) -> str:
 
 
 def server_of(app: FastAPI) -> uvicorn.Server:
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=SECONDS_TO_STOP)
+    return uvicorn.Server(config)
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:
