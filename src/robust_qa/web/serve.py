@@ -101,8 +101,9 @@ def serving_app(pipeline: Pipeline) -> FastAPI:
             raise HTTPException(503, busy, {"Retry-After": "1"}) from None
         # The body has been read, so all that can still come is word that the client has gone.
         answered, gone = asyncio.wrap_future(reply), asyncio.ensure_future(request.receive())
+        either: list[asyncio.Future] = [answered, gone]
         try:
-            await asyncio.wait([answered, gone], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not answered.done():
                 raise HTTPException(499, "The client has gone.")
             return answered.result()
