@@ -43,7 +43,8 @@ def test_answers_are_sound_json_on_a_windows_console(tiny_folder):
 def test_file_that_cannot_grow_ends_in_one_sentence_and_keeps_the_old_one(tmp_path, cases):
     import resource
 
-    (out := tmp_path / "clean.jsonl").write_text("old")
+    run("check", cases / "habits.csv", "--out", out := tmp_path / "clean.jsonl")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     ran = run(
         *("check", cases / "half_labelled.csv", "--out", out),
         env={"PYTHONDONTWRITEBYTECODE": "1"},
@@ -52,7 +53,7 @@ def test_file_that_cannot_grow_ends_in_one_sentence_and_keeps_the_old_one(tmp_pa
     assert (
         ran.stderr.decode() == f"Error: Cannot write {out}: file too large; choose another place.\n"
     )
-    assert (list(tmp_path.iterdir()), out.read_text()) == ([out], "old")
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize(

@@ -131,6 +131,9 @@ SAVED = {
     "csv in windows-1252": lambda: ("sep=;\r\n" + table([HEADER, *ROWS], ";")).encode("cp1252"),
     "tsv in utf-16": lambda: table([HEADER, *ROWS], "\t").encode("utf-16"),
     "csv in a markdown fence": lambda: f"```csv\n{table([HEADER, *ROWS])}```",
+    "fenced csv with the question first": lambda: (
+        f"```\n{table([*row[1:], row[0]] for row in [HEADER, *ROWS])}```"
+    ),
     "bars": lambda: table([HEADER, *ROWS], "|"),
     "title and empty rows": lambda: table([["Quiz, v2"], [], HEADER, [""] * 5, *ROWS, []]),
     "synonyms": lambda: table(
@@ -369,6 +372,13 @@ def test_rows_that_hold_no_question_are_named(read):
         (450, "0000", "0450"),
         (0.15, "0%", "15%"),
         (1200.5, '"$"#,##0.00', "$1,200.50"),
+        (-5, '"$"#,##0.00', "-$5.00"),
+        (-5, r'"$"#,##0.00_);[Red]\("$"#,##0.00\)', "($5.00)"),
+        (-1250, r'_("$"* #,##0_);_("$"* \(#,##0\);_("$"* "-"_);_(@_)', "$(1,250)"),
+        (2.5, r"#,##0\ [$€-407]", "3 €"),
+        (15, '0"%"', "15%"),
+        (12, '0 "months"', "12 months"),
+        (datetime.datetime(2021, 5, 3), "mm-dd-yy", "2021-05-03"),
         (datetime.datetime(2021, 5, 3), "d mmmm yyyy", "3 May 2021"),
     ],
 )

@@ -40,6 +40,9 @@ CASES = {
     "label_studio_unfinished.csv": [[("Ines Roka", 0)], "unanswerable", "unlabelled"],
     "prodigy_spans.jsonl": [[("at six", 34)], "unlabelled", "unlabelled"],
     "doccano_spans.jsonl": [[("Petra Solberg", 32)]],
+    "doccano_silent.jsonl": [[("Nora Quist", 6)]],
+    "doccano_emoji_end.jsonl": [[("May 1931.", 34)]],
+    "doccano_ctx.jsonl": [[("Nora Quist", 0)]],
     "argilla_records.json": [[("Jonas Eklund", 20)]],
     "argilla_discarded.jsonl": [[("Emil Varga", 28)], "unlabelled"],
     "haystack_less_than.json": [[("at a humidity of <40% in sealed jars", 16)]],
@@ -170,6 +173,19 @@ def test_doccano_spans_of_every_version_are_read_and_none_is_unlabelled(read, fi
     untouched = {key: [] if isinstance(value, list) else value for key, value in fields.items()}
     rows = [fields | {"question": "Who?"}, untouched | {"question": "Why?"}]
     assert read(rows) == [[ANN], "unlabelled"]
+
+
+def test_offsets_that_a_script_counted_in_characters_are_kept(read):
+    assert read([{"question": "Who?", "text": "😀 Ann rang.", "label": [[2, 5, "A"]]}]) == [
+        [("Ann", 2)]
+    ]
+
+
+@pytest.mark.parametrize(
+    "spans", [{"label": [[5, 8, "A"]]}, {"spans": [{"start": 5, "end": 8}], "answer": "accept"}]
+)
+def test_offsets_count_in_the_text_that_was_shown(read, spans):
+    assert read([{"question": "Who?", "context": TEXT, "text": f"Who? {TEXT}"} | spans]) == [[ANN]]
 
 
 def argilla_2_flattened(states, values):

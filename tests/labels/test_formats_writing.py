@@ -46,9 +46,22 @@ def test_clean_file_reads_back_to_the_same_examples(tmp_path):
         Example("b", "Why?", " Ann Lee", (), Status.UNANSWERABLE),
         Example("c", "How?", " Ann Lee", (), Status.UNLABELLED),
         Example("d", "Who?", " Ann Lee", (Answer("Bo"),), Status.UNLOCATED),
+        Example(
+            "e",
+            "Name",
+            "Ann",
+            (Answer("Ann", 0),),
+            Status.ANSWERED,
+            document="a.pdf",
+            values=("ANN", "BO"),
+        ),
+        Example("f", "Term", "12", (), Status.UNLOCATED, document="b.pdf", values=("1 year",)),
+        Example("g", "Fee", "Part 2", (Answer("2"),), Status.UNLOCATED, values=("2",)),
     ]
     write_examples(examples, tmp_path / "new" / "clean.jsonl")
     assert read_examples(tmp_path / "new" / "clean.jsonl").examples == examples
+    first = json.loads((tmp_path / "new" / "clean.jsonl").read_text().splitlines()[0])
+    assert list(first) == ["id", "title", "question", "context", "answers", "status"]
 
 
 @pytest.mark.parametrize("suffix", ANSWER_SUFFIXES)
@@ -123,3 +136,11 @@ def test_bad_destination_is_refused_before_the_work(tmp_path, name):
     (tmp_path / "file").touch()
     with pytest.raises(UserError, match="Cannot write"):
         check_output_path(tmp_path / name, [".csv"])
+
+
+def test_table_too_wide_for_excel_goes_on_in_a_second_sheet(tmp_path):
+    header = ["document", *range(1, 16_386)]
+    write_workbook({"Grid": (header, [])}, tmp_path / "o.xlsx")
+    first, second = load_workbook(tmp_path / "o.xlsx", read_only=True)
+    assert next(first.values) == tuple(header[:16_384])
+    assert (second.title, next(second.values)) == ("Grid 2", ("document", 16_384, 16_385))

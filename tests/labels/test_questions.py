@@ -30,6 +30,8 @@ def read(tmp_path, name, content, columns=None):
         ("q.csv", f'"{RENT}"\n{QUOTED}\n'),
         ("q.csv", f"question\n{RENT}\n{QUOTED}\n"),
         ("q.csv", f"Lease review;\n;\nNo.;Question\n1;{RENT}\n2;{QUOTED}\n"),
+        ("q.csv", f'```csv\nquestion,topic\n"{RENT}",money\n{QUOTED},\n```\n'),
+        ("q.csv", f'```csv\n"{RENT}"\n{QUOTED}\n```\n'),
         ("q.xlsx", [[RENT], [], [PETS]]),
         ("q.xlsx", [["Lease review"], ["Topic", "Question"], ["money", RENT], [None, PETS]]),
     ],
@@ -58,6 +60,8 @@ def test_row_without_a_question_is_named(tmp_path, caplog):
         ("q.csv", f"question,document\n{RENT},a.pdf\n", {}, "row 2 has 3 cells"),
         ("q.csv", "question,lease\nWho?,a.pdf\n", {"document": "file"}, "no column 'file'"),
         ("q.csv", "question\nWho?\n", {"context": "text"}, "question or document"),
+        ("q.csv", "document\na.pdf\n", {}, "names documents but no questions"),
+        ("q.txt", "Document,Term\na.pdf,2 years\n", {}, "names documents but no questions"),
         ("q.json", '["Who?"]', {}, "no list or table"),
     ],
 )
@@ -69,12 +73,15 @@ def test_unclear_file_is_refused_with_its_cause(tmp_path, name, content, columns
 NAMES = ["2023/terms.pdf", "2024/terms.pdf", "2024/Cafe\u0301.docx"]
 
 
-@pytest.mark.parametrize("given", ["café", "CAFÉ.docx", "2024\\Café.docx", "leases/2024/Café.docx"])
+@pytest.mark.parametrize("given", ["café", "CAFÉ.docx", "2024\\Café.docx", "leases/2024/Café"])
 def test_document_is_found_by_its_name_as_typed(given):
     assert questions_by_document([Question("Who?", given)], NAMES) == {NAMES[2]: ["Who?"]}
 
 
-@pytest.mark.parametrize(("given", "cause"), [("terms.pdf", "could be"), ("term", "not among")])
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [("terms.pdf", "could be"), ("term", "not among"), ("2025/terms.pdf", "not among")],
+)
 def test_unclear_document_name_is_refused(given, cause):
     with pytest.raises(UserError, match=cause):
         questions_by_document([Question("Who?", given)], NAMES)

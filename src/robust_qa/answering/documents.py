@@ -1,6 +1,5 @@
 """Ask questions of files: one answer for each question and document, with its page."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,15 +7,11 @@ from pathlib import Path
 from typing import Protocol
 
 from robust_qa.answering.steps import Prediction
-from robust_qa.documents import Document, Failure, find_documents, read_documents
+from robust_qa.documents import Document, Failure, find_documents
 from robust_qa.documents.files import Paths
-from robust_qa.errors import UserError
-from robust_qa.labels.questions import Question, questions_by_document
-from robust_qa.progress import progress
+from robust_qa.labels.questions import Question, document_examples
 from robust_qa.task.examples import Example
 from robust_qa.task.rereading import SENTENCE_END as SENTENCE_END
-
-logger = logging.getLogger(__name__)
 
 _AROUND_ANSWER = 300  # characters on either side, at which an endless sentence is cut
 
@@ -53,29 +48,22 @@ def answer_documents(
 ) -> list[DocumentAnswer]:
     """By document, then by question. A file that cannot be read has its cause as each `reason`."""
     given = [questions] if isinstance(questions, str) else questions
-    files = find_documents(paths)
-    asked = questions_by_document([Question(q) if isinstance(q, str) else q for q in given], files)
-    return [row for _, rows in answer_files(reader, asked, files) for row in rows]
+    asked = [Question(q) if isinstance(q, str) else q for q in given]
+    return [row for _, rows in answer_files(reader, asked, find_documents(paths)) for row in rows]
 
 
 def answer_files(
-    reader: Answers, asked: Mapping[str, Sequence[str]], files: Mapping[str, Path]
+    reader: Answers, questions: Iterable[Question], files: Mapping[str, Path]
 ) -> Iterator[Result]:
-    """Both mappings go by the documents' names. Only one document is held at a time."""
-    documents = read_documents({name: files[name] for name in asked})
-    unread = 0
-    for document in progress(documents, "answering", len(asked), "document"):
-        name, questions = document.name, asked[document.name]
+    """`files` goes by the documents' names. Only one document is held at a time."""
+    for document, examples in document_examples(questions, files, "answering"):
         if isinstance(document, Failure):
-            logger.warning("%s", document.message)
-            if (unread := unread + 1) == len(asked):
-                raise UserError(f"No document could be read. {document.message}")
             rows = [
-                DocumentAnswer(question, name, reason=document.message) for question in questions
+                DocumentAnswer(e.question, e.document, reason=document.message) for e in examples
             ]
         else:
-            found = zip(questions, ask_document(reader, questions, document), strict=True)
-            rows = [_located(question, best, document) for question, (best,) in found]
+            found = zip(examples, reader.answer_examples(examples), strict=True)
+            rows = [_located(example.question, best, document) for example, (best,) in found]
         yield document, rows
 
 

@@ -25,7 +25,7 @@ def ask_documents(
     from robust_qa.answering.documents import answer_files
     from robust_qa.documents import find_documents
     from robust_qa.files.output import check_output_path
-    from robust_qa.labels.questions import Question, questions_by_document, read_questions
+    from robust_qa.labels.questions import Question, read_questions
 
     questions = [*(read_questions(file, columns) if file else ()), *map(Question, typed)]
     # An earlier run's table may lie among the documents. A page there could be a real document.
@@ -33,7 +33,7 @@ def ask_documents(
     files = find_documents(paths, leave_out=filter(None, [file, earlier]))
     if out:
         check_output_path(out, SUFFIXES, filter(None, [file, *files.values()]))
-    results = answer_files(load_reader(), questions_by_document(questions, files), files)
+    results = answer_files(load_reader(), questions, files)
     if out:
         click.echo(write_document_answers(results, out), err=True)
         click.echo(out)

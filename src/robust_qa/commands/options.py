@@ -40,7 +40,7 @@ def reading_options(command: Command) -> Command:
         metavar="ROLE=NAME",
         callback=_parse_columns,
         help="The file's own name for question, context, answer, start, end, id, title, "
-        "unanswerable, status or annotator. Repeatable.",
+        "document, unanswerable, status or annotator. Repeatable.",
     )
     no_answer = click.option(
         "--no-answer",

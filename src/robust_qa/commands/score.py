@@ -29,12 +29,16 @@ def score(
     from robust_qa.task.examples import Status
     from robust_qa.task.metrics import score_predictions
 
-    examples, predicted = read_inputs([gold], columns, no_answer), read_predictions(predictions)
+    examples = read_inputs([gold], columns, no_answer, need_passages=False)
+    predicted = read_predictions(predictions, examples)
     labelled = [example for example in examples if example.status != Status.UNLABELLED]
     if not labelled:
         raise UserError(f"{gold} has no answers to score against; give the labelled file first.")
     if not any(example.id in predicted for example in labelled):
-        raise UserError(f"{predictions} answers none of the ids in {gold}; check both files.")
+        raise UserError(
+            f"{predictions} answers none of the ids in {gold}, and none of its questions about "
+            "a named document; check both files."
+        )
 
     overall = score_predictions(examples, predicted, exact_numbers=not squad)
     domains = {

@@ -10,6 +10,7 @@ from typing import Any
 
 from robust_qa.errors import UserError
 from robust_qa.files.output import writing_output
+from robust_qa.files.rows import MOST_COLUMNS
 from robust_qa.task.examples import encodable
 
 Table = tuple[Sequence[str], Iterable[Sequence[Any]]]  # a header and its rows
@@ -44,7 +45,9 @@ def write_workbook(sheets: Mapping[str, Table], path: Path) -> None:
     """Text that is too long for a cell goes on in the columns `name [part 2]` and so on."""
     from robust_qa.files.xlsx import workbook_bytes
 
-    fitted = {title: _within_cell_limit(table) for title, table in sheets.items()}
+    fitted: dict[str, list[list[Any]]] = {}
+    for title, table in sheets.items():
+        fitted |= _within_column_limit(title, _within_cell_limit(table))
     if any(len(rows) > MOST_ROWS for rows in fitted.values()):
         raise UserError(f"Cannot write {path}: a sheet holds {MOST_ROWS:,} rows; use .csv.")
     with writing_output(path) as new:
@@ -94,6 +97,17 @@ def _within_cell_limit(table: Table) -> list[list[Any]]:
         ]
         for row in split
     ]
+
+
+def _within_column_limit(title: str, rows: list[list[Any]]) -> dict[str, list[list[Any]]]:
+    """A table that is too wide goes on in further sheets, which repeat its first column."""
+    if len(rows[0]) <= MOST_COLUMNS:
+        return {title: rows}
+    sheets = {}
+    for number, start in enumerate(range(1, len(rows[0]), MOST_COLUMNS - 1), 1):
+        part = [[row[0], *row[start : start + MOST_COLUMNS - 1]] for row in rows]
+        sheets[title if number == 1 else f"{title} {number}"] = part
+    return sheets
 
 
 def _parts(value: Any) -> Iterator[Any]:

@@ -26,16 +26,19 @@ def read_examples(
     columns: Mapping[str, str] | None = None,
     no_answer: Sequence[str] = (),
     keep_rows: bool = False,
+    need_passages: bool = True,
 ) -> Contents:
     """Every question of a file, in order, whatever the file's name says about its format.
 
     `columns` maps roles to the file's own names; `no_answer` lists the texts that stand for none.
+    Without `need_passages`, a file may name each question's document in place of its passage.
     """
     roles = Columns(columns or {})
     notes: list[Note] = []
     with blaming(path):
         container, records = _open_records(Path(path), roles, notes)
-        return assemble(collect(records, keep_rows), container, roles, no_answer, notes)
+        collected = collect(records, keep_rows)
+        return assemble(collected, container, roles, no_answer, notes, need_passages)
 
 
 def examples_from_rows(

@@ -19,7 +19,7 @@ def group_by_question(records: list[Record]) -> list[list[Record]]:
     for key, record in zip(keys, records, strict=True):
         # SQuAD and MRQA list a question's answers in one place.
         if times_asked[key] > 1 and record.layout not in ("SQuAD", "MRQA"):
-            groups[*key, _spaced_alike(record.context)].append(record)
+            groups[*key, record.document, _spaced_alike(record.context)].append(record)
     if not any(_differ(group[0], other) for group in groups.values() for other in group[1:]):
         return [[record] for record in records]
     by_first = {id(group[0]): group for group in groups.values()}

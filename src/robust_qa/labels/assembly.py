@@ -1,30 +1,26 @@
 """Turn a file's records into examples: unique ids, located answers and a status for each."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from robust_qa.files.reading import MOST_QUESTIONS, SPLIT_IT, Unreadable
 from robust_qa.labels.annotators import group_by_question, join
-from robust_qa.labels.columns import Columns
+from robust_qa.labels.columns import Columns, name_key
 from robust_qa.labels.locating import Placement, Repair, accepted_answers, place_all
 from robust_qa.labels.notes import Contents, Kind, Note
-from robust_qa.labels.records import Record
+from robust_qa.labels.records import LONGEST_NAME, Record
 from robust_qa.labels.tools.forms import take_answers
 from robust_qa.task.examples import NOWHERE, Answer, Example, Status
 
-_KINDS = {Repair.FOUND: Kind.FOUND, Repair.FIRST_OF_SEVERAL: Kind.AMBIGUOUS}
+_KINDS = {Repair.FOUND: Kind.FOUND, Repair.ONE_OF_SEVERAL: Kind.AMBIGUOUS}
 _ACCEPTED = {"", "accept", "accepted", "approved", "completed", "done", "submitted", "validated"}
-_NOT_ACCEPTED = {
-    "reject",
-    "rejected",
-    "ignore",
-    "ignored",
-    "discarded",
-    "draft",
-    "pending",
-    "skipped",
-}
+_NOT_ACCEPTED = {"reject", "rejected", "ignore", "ignored", "discarded", "skipped"}
+_NOT_ACCEPTED |= {"draft", "pending"}
+_FILE_NAME = re.compile(r".*\S\.(?:pdf|docx?|odt|rtf|txt|md|rst|html?|eml|png|jpe?g|tiff?)", re.I)
+_BARE_NAME = re.compile(r"[\w/-]+", re.ASCII)
 
 
 def collect(stream: Iterable[Record], keep_rows: bool) -> list[Record]:
@@ -47,12 +43,20 @@ def assemble(
     columns: Columns,
     no_answer: Sequence[str],
     notes: list[Note],
+    need_passages: bool = True,
 ) -> Contents:
     """What was changed on the way is added to `notes`."""
     layout = next((record.layout for record in records if record.layout), "")
     if not layout:  # SQuAD and the tools fix their names, so options for other files may pass
         columns.require_mapped_names()
         notes.extend(columns.notes())
+    names_only = not layout and _passages_are_names(records, columns.passage_name())
+    if names_only and need_passages:
+        raise Unreadable(
+            f"its column {columns.passage_name()!r} names files, such as "
+            f"{_quoted(records[0].context)}, where passages belong; put each passage's text "
+            "under `context`, or give the files to `answer` or `review` with --documents"
+        )
     caveats = dict.fromkeys(record.caveat for record in records if record.caveat)
     notes.extend(Note("", Kind.FILE, caveat) for caveat in caveats)
     take_answers(records, columns.mapped("answer"), notes)
@@ -61,20 +65,34 @@ def assemble(
     labelled = any(record.labels for record in records)
     groups = group_by_question(records)
     questions = [join(group) for group in groups]
-    first_asked: dict[tuple[str, str], str] = {}
+    first_asked: dict[tuple[str, ...], str] = {}
     examples = []
     for record, group, id in zip(questions, groups, _unique_ids(questions, notes), strict=True):
+        if names_only:
+            record.document, record.context = record.context.strip(), ""
         answers, status, remarks = _settle(record, labelled)
-        remarks += _remarks_on_text(record)
+        remarks = [] if names_only else [*remarks, *_remarks_on_text(record)]
         if len(group) > 1:
             remarks.append((Kind.JOINED, f"has {len(group)} rows"))
-        first = first_asked.setdefault((record.question, record.context), id)
+        first = first_asked.setdefault((record.question, record.context, record.document), id)
         if first != id:
             remarks.append((Kind.REPEATED, f"repeats {first}"))
         notes.extend(Note(id, kind, f"{remark} ({record.place})") for kind, remark in remarks)
-        examples.append(Example(id, record.question, record.context, answers, status, record.title))
+        example = Example(id, record.question, record.context, answers, status, record.title)
+        examples.append(replace(example, document=record.document, values=record.values))
     rows = [[record.row for record in group if record.row] for group in groups]
     return Contents(examples, layout or container, notes, rows)
+
+
+def _passages_are_names(records: list[Record], column: str) -> bool:
+    """Most look like a file's name and do not hold their answer. An ending may be left out."""
+    ending_optional = name_key(column) in ("document", "doc")
+    names = 0
+    for record in records:
+        cell = record.context.strip() if len(record.context) <= LONGEST_NAME else ""
+        if _FILE_NAME.fullmatch(cell) or (ending_optional and _BARE_NAME.fullmatch(cell)):
+            names += not any(label.text in cell for label in record.labels)
+    return names > sum(1 for record in records if record.context) / 2
 
 
 def _mark_no_answer(records: list[Record], texts: Sequence[str]) -> None:
@@ -88,7 +106,8 @@ def _mark_no_answer(records: list[Record], texts: Sequence[str]) -> None:
 
 def _withhold_unaccepted(records: list[Record]) -> None:
     """A `status` with any other word in it is about something else, such as a support ticket."""
-    if {record.verdict for record in records} <= {*_ACCEPTED, *_NOT_ACCEPTED, *Status}:
+    verdicts = {record.verdict for record in records}
+    if verdicts <= {*_ACCEPTED, *_NOT_ACCEPTED, *Status}:
         for record in records:
             if record.verdict in _NOT_ACCEPTED:
                 record.labels, record.declared = [], Status.UNLABELLED
@@ -122,6 +141,9 @@ def _made_id(record: Record) -> str:
 def _settle(
     record: Record, labelled: bool
 ) -> tuple[tuple[Answer, ...], Status, list[tuple[Kind, str]]]:
+    if record.values and (record.declared is Status.UNLOCATED or not record.labels):
+        # A table's value is sought by its meaning, so a search for its letters could only err.
+        return tuple(Answer(label.text) for label in record.labels), Status.UNLOCATED, []
     if not record.labels:
         if record.withheld and record.declared is not Status.UNANSWERABLE:
             return (), Status.UNLABELLED, [(Kind.WITHHELD, record.withheld)]
@@ -131,7 +153,7 @@ def _settle(
             return (), Status.UNANSWERABLE, [(Kind.ASSUMED, "lists no answer, while others do")]
         return (), Status.UNLABELLED, [(Kind.BLANK, "has no answer")] if labelled else []
 
-    placements = place_all(record.context, record.labels)
+    placements = place_all(record.context, record.labels, record.question)
     answers = accepted_answers(placements)
     located = answers[0].start != NOWHERE
     remarks = [_remark(placement, located) for placement in placements if placement.repair]

@@ -22,6 +22,7 @@ SYNONYMS = {
     "end": "answerend answersanswerend answersend end endindex endidx endchar charend endoffset",
     "id": "id qid questionid qaid exampleid uid uuid identifier documentid",
     "title": "title documenttitle articletitle",
+    "document": "document documents documentname doc file files filename path pdf",
     "unanswerable": "isimpossible impossible unanswerable isunanswerable noanswer",
     "status": "status",
     "annotator": "annotator annotatorid annotatorname annotatedby labeler labeller rater workerid",
@@ -102,6 +103,11 @@ class Columns:
                     f"{_listed(next(iter(self._headers), ()))}"
                 )
 
+    def passage_name(self) -> str:
+        """Of the first header that was read."""
+        first = next(iter(self._headers.values()))
+        return first.names[first.of["context"]]
+
     def notes(self) -> list[Note]:
         """Labels under an unknown name would otherwise pass for an unlabelled file."""
         if any(positions.answers for positions in self._headers.values()):
@@ -119,7 +125,8 @@ class Columns:
         return [Note("", Kind.FILE, advice)] if unused else []
 
     def _refuse_rivals(self, names: Sequence[str], of: dict[str, int], place: str) -> None:
-        unused = [name for index, name in enumerate(names) if index not in of.values()]
+        taken = {index for role, index in of.items() if role != "document"}
+        unused = [name for index, name in enumerate(names) if index not in taken]
         for role in ("question", "context", "id"):
             if role in of and any(_same(name, names[of[role]]) for name in unused):
                 raise Unreadable(f"{place} has two columns named {names[of[role]]!r}; rename one")

@@ -34,19 +34,19 @@ def input_files(paths: Sequence[Path]) -> dict[str, Path]:
 
 
 def read_inputs(
-    paths: Sequence[Path], columns: Mapping[str, str], no_answer: Sequence[str]
+    paths: Sequence[Path], columns: Mapping[str, str], no_answer: Sequence[str], **options: bool
 ) -> list[Example]:
     """Files, or folders of files, each a domain. An id that two share gets its domain in front."""
-    return [example for example, _ in read_with_rows(paths, columns, no_answer, keep_rows=False)]
+    return [example for example, _ in read_with_rows(paths, columns, no_answer, **options)]
 
 
 def read_with_rows(
-    paths: Sequence[Path], columns: Mapping[str, str], no_answer: Sequence[str], keep_rows: bool
+    paths: Sequence[Path], columns: Mapping[str, str], no_answer: Sequence[str], **options: bool
 ) -> list[tuple[Example, list[FileRow]]]:
-    """`read_inputs`, with the rows that each example was read from."""
+    """`read_inputs`, with each example's rows. The options are those of `read_examples`."""
     files = {
-        d: read_and_log(path, columns, no_answer, keep_rows)
-        for d, path in input_files(paths).items()
+        domain: read_and_log(path, columns, no_answer, **options)
+        for domain, path in input_files(paths).items()
     }
     uses = Counter(example.id for contents in files.values() for example in contents.examples)
     return [
@@ -60,8 +60,8 @@ def read_and_log(
     path: Path,
     columns: Mapping[str, str] | None = None,
     no_answer: Sequence[str] = (),
-    keep_rows: bool = False,
+    **options: bool,
 ) -> Contents:
-    contents = read_examples(path, columns, no_answer, keep_rows)
+    contents = read_examples(path, columns, no_answer, **options)
     log_notes(contents, path)
     return contents

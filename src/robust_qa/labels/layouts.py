@@ -7,7 +7,7 @@ from typing import Any
 from robust_qa.files.json_values import Values
 from robust_qa.files.reading import Unreadable
 from robust_qa.labels.columns import Columns, name_key
-from robust_qa.labels.locating import Label
+from robust_qa.labels.locating import GivenAnswer
 from robust_qa.labels.records import Record, object_record, offset_of, text_of
 from robust_qa.labels.tools import tool_records
 from robust_qa.task.examples import NOWHERE
@@ -122,11 +122,11 @@ def _paragraph(paragraph: Any, title: Any, columns: Columns, place: str) -> Iter
         # MRQA's SQuAD also keeps the original `id`, but its scorer goes by `qid`.
         record.id = text_of(qa.get("qid"), "id", where).strip() or record.id
         if slices := _slices(detected, context, where):
-            record.labels = slices + [Label(label.text, NOWHERE) for label in record.labels]
+            record.labels = slices + [GivenAnswer(label.text, NOWHERE) for label in record.labels]
         yield record
 
 
-def _slices(detected: Any, context: str, place: str) -> list[Label]:
+def _slices(detected: Any, context: str, place: str) -> list[GivenAnswer]:
     """MRQA's spans include their end, and their text may differ from the passage's."""
     labels = []
     for answer in _items(detected, "detected_answers", place):
@@ -137,11 +137,11 @@ def _slices(detected: Any, context: str, place: str) -> list[Label]:
                 piece = context[start : last + 1]
                 # A slice that is not its text comes from a passage that was changed since.
                 agrees = _letters(piece) in _letters(text) or _letters(text) in _letters(piece)
-                labels.append(Label(piece if agrees and piece.strip() else text, start))
+                labels.append(GivenAnswer(piece if agrees and piece.strip() else text, start))
             case [[start, *_], *_]:
-                labels.append(Label(text, offset_of(start, place)))
+                labels.append(GivenAnswer(text, offset_of(start, place)))
             case _:
-                labels.append(Label(text))
+                labels.append(GivenAnswer(text))
     return [label for label in labels if label.text.strip()]
 
 

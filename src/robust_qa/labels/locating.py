@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from functools import cache, lru_cache
 from heapq import merge
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from robust_qa.task.examples import NOWHERE, Answer
@@ -24,6 +24,14 @@ _INSIDE_DIGITS = re.compile(
     r"(?<=\d)(?=\d|\.\d|,\d{1,3}(?!\d))|(?<=\d\.)(?=\d)|(?<=\d,)(?=\d{1,3}(?!\d))"
 )
 _INSIDE_COMPOUND = re.compile(r"(?<=\d)(?=[-–/:]\d)|(?<=[-−–.])(?=\d)|(?<=\d[/:])(?=\d)")
+_AROUND = 40  # characters on either side of a match, in which the question's words count
+_MOST_MATCHES = 200
+# These match just before a number that only points to a part of the text.
+_REFERENCE = re.compile(
+    r"(?:\b(section|article|clause|paragraph|chapter|page|item|schedule|exhibit|annex|appendix"
+    r"|table|figure|step)s?|§)\s*$",
+    re.IGNORECASE,
+)
 
 
 class Repair(StrEnum):
@@ -39,11 +47,11 @@ class Repair(StrEnum):
     NEAREST = "had a wrong offset and went to the nearest match"
     RESPELLED = "differed from the passage in case, spacing, hyphens or typography"
     FOUND = "had no offset and was found in the passage"
-    FIRST_OF_SEVERAL = "had no offset and went to the first of several matches"
+    ONE_OF_SEVERAL = "had no offset and went to the likeliest of several matches"
     ABSENT = "is not in the passage"
 
 
-class Label(NamedTuple):
+class GivenAnswer(NamedTuple):
     """An answer as a file gives it. Nothing about it is known to be right."""
 
     text: str
@@ -51,22 +59,22 @@ class Label(NamedTuple):
 
 
 class Placement(NamedTuple):
-    label: Label
+    label: GivenAnswer
     answer: Answer
     repair: Repair | None
 
 
-def place_all(context: str, labels: Sequence[Label]) -> list[Placement]:
+def place_all(context: str, labels: Sequence[GivenAnswer], question: str = "") -> list[Placement]:
     """Place one question's labels.
 
     Beside a located answer, an offset of NOWHERE marks a string that is only accepted in scoring.
     """
-    placed = {label: place(context, label) for label in labels if label.start != NOWHERE}
+    placed = {label: place(context, label, question) for label in labels if label.start != NOWHERE}
     located = any(placement.answer.start != NOWHERE for placement in placed.values())
     for label in labels:
         if label.start == NOWHERE:
             for_scoring = Placement(label, Answer(label.text.strip()), None)
-            placed[label] = for_scoring if located else place(context, label)
+            placed[label] = for_scoring if located else place(context, label, question)
     return list(placed.values())
 
 
@@ -83,11 +91,11 @@ def accepted_answers(placements: Sequence[Placement]) -> tuple[Answer, ...]:
     return tuple(answers)
 
 
-def place(context: str, label: Label) -> Placement:
+def place(context: str, label: GivenAnswer, question: str = "") -> Placement:
     """Try the offset, then each known way of miscounting it, and only then the nearest match."""
     text = label.text.strip()
     if label.start is None or label.start < 0:
-        return Placement(label, *_search(context, text))
+        return Placement(label, *_search(context, text, question))
     start = label.start + label.text.index(text)
     if context.startswith(text, start):
         return Placement(label, Answer(text, start), None if text == label.text else Repair.TRIMMED)
@@ -121,20 +129,45 @@ def _with_angle_brackets(context: str, text: str, start: int) -> Answer | None:
     return Answer(context[start:end], start) if context[start:end].strip() else None
 
 
-def _search(context: str, text: str) -> tuple[Answer, Repair]:
-    exact = _whole_words(context, _exact_matches(context, text, 0))
-    if answer := next(exact, None):
-        return answer, Repair.FIRST_OF_SEVERAL if next(exact, None) else Repair.FOUND
-    if answer := next(_whole_words(context, _loose_matches(context, text, 0)), None):
-        return answer, Repair.RESPELLED
-    inside_words = _whole_numbers(context, _exact_matches(context, text, 0))
-    if len(text) > _SHORT and (answer := next(inside_words, None)):
-        return answer, Repair.FIRST_OF_SEVERAL if next(inside_words, None) else Repair.FOUND
+def _search(context: str, text: str, question: str) -> tuple[Answer, Repair]:
+    searches = [
+        _whole_words(context, _exact_matches(context, text, 0)),
+        _whole_words(context, _loose_matches(context, text, 0)),
+    ]
+    if len(text) > _SHORT:
+        searches.append(_whole_numbers(context, _exact_matches(context, text, 0)))
+    for search in searches:
+        if matches := list(islice(search, _MOST_MATCHES)):
+            answer = max(matches, key=lambda match: _likelihood(context, match, question))
+            if answer.text != text:
+                return answer, Repair.RESPELLED
+            return answer, Repair.ONE_OF_SEVERAL if len(matches) > 1 else Repair.FOUND
     if (bare := text.lstrip(' "“').rstrip(' ."”')) and bare != text:
-        answer, repair = _search(context, bare)  # it was typed as a sentence or a quotation
+        # It was typed as a sentence or a quotation.
+        answer, repair = _search(context, bare, question)
         if repair is not Repair.ABSENT:
             return answer, Repair.RESPELLED
     return Answer(text), Repair.ABSENT
+
+
+def _likelihood(context: str, match: Answer, question: str) -> tuple[bool, bool, int]:
+    """The likeliest match stands alone, is no "Section 12", and is among the question's words."""
+    before = context[max(match.start - _AROUND, 0) : match.start]
+    after = context[match.end : match.end + _AROUND]
+    asked = _stems(question)
+    reference = _REFERENCE.search(before) if match.text[:1].isdigit() else None
+    points_elsewhere = reference and not _stems(reference[1] or "section") & asked
+    numbers_a_line = match.text.isdigit() and before[-1:] in "\n" and after[:2] in (". ", ") ")
+    return (
+        not _has_edge(context, match, _INSIDE_COMPOUND),
+        not (points_elsewhere or numbers_a_line),
+        len(asked & _stems(f"{before} {after}")),
+    )
+
+
+def _stems(text: str) -> set[str]:
+    """Short words, such as "the" and "of", stand beside every match."""
+    return {word[:5] for word in re.findall(r"\w{4,}", text.casefold())}
 
 
 def _nearest(context: str, text: str, start: int) -> tuple[Answer, Repair]:
@@ -162,6 +195,13 @@ def _recounts(context: str, start: int) -> Iterator[tuple[int, Repair]]:
         yield _index_at(context, start, _utf16_units_unless_return), Repair.UTF16_AND_RETURNS
     if not ascii_only:
         yield _index_at(context, start, _utf8_bytes), Repair.BYTES
+
+
+def from_utf16(context: str, offset: int) -> int:
+    """An offset beyond the end stays beyond it."""
+    if offset > _running_count(context, _utf16_units)[-1]:
+        return offset
+    return _index_at(context, offset, _utf16_units) if offset > 0 else offset
 
 
 def _utf16_units(character: str) -> int:

@@ -38,7 +38,7 @@ HEADINGS = {
     Kind.EMPTY: "Empty question or passage",
     Kind.CONTRADICTORY: "Marked unanswerable, yet given an answer",
     Kind.REPAIRED: "Repaired",
-    Kind.AMBIGUOUS: "No offset and several matches, of which the first is taken",
+    Kind.AMBIGUOUS: "No offset and several matches, of which the likeliest is taken",
     Kind.FILLED: "Given the passage of the row above",
     Kind.RENAMED: "Renamed, as the id was taken",
     Kind.REPEATED: "Repeats of an earlier question and passage",

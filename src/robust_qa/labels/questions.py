@@ -11,13 +11,14 @@ from pathlib import Path
 from posixpath import splitext
 from unicodedata import normalize
 
-from robust_qa.documents import Document
+from robust_qa.documents import Document, Failure, read_documents
 from robust_qa.errors import UserError
 from robust_qa.files.json_values import looks_like_json
 from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
 from robust_qa.files.rows import Row
 from robust_qa.files.tables import Sheet, read_sheets
 from robust_qa.labels.columns import SYNONYMS, name_key
+from robust_qa.progress import progress
 from robust_qa.task.examples import Example, name_some
 
 logger = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ MOST_QUESTIONS = 100_000
 
 _NAMES = {
     "question": SYNONYMS["question"],
-    "document": "document documents documentname doc file files filename path pdf",
+    "document": SYNONYMS["document"],
 }
 _LIST_MARK = re.compile(r"^(\d{1,4}[.)]|[-*•])\s+")
 _NO_TEXT = re.compile(r"\W*|```\w*")  # blank, a rule, or the fence around pasted text
@@ -128,7 +129,12 @@ def _unquoted(line: str) -> str:
 
 
 def _question(text: str, document: str | None = None) -> Question:
-    return Question(_LIST_MARK.sub("", " ".join(text.split())), document or None)
+    return Question(tidy_question(text), document or None)
+
+
+def tidy_question(text: str) -> str:
+    """On one line, and without a list's number or bullet."""
+    return _LIST_MARK.sub("", " ".join(text.split()))
 
 
 def questions_by_document(
@@ -153,12 +159,20 @@ def questions_by_document(
     return {name: list(texts) for name, texts in asked.items() if texts}
 
 
-def document_examples(document: Document, questions: Iterable[str]) -> list[Example]:
-    """The questions, asked of one document. Each id names both, for messages."""
-    return [
-        Example(f"{document.name}: {question}", question, document.text, document=document.name)
-        for question in questions
-    ]
+def document_examples(
+    questions: Iterable[Question], files: Mapping[str, Path], activity: str
+) -> Iterator[tuple[Document | Failure, list[Example]]]:
+    """Each document with its questions, read one at a time. One that failed gives them no text."""
+    asked = questions_by_document(questions, files)
+    documents = read_documents({name: files[name] for name in asked})
+    failures = 0
+    for document in progress(documents, activity, len(asked), "document"):
+        if isinstance(document, Failure):
+            logger.warning("%s", document.message)
+            if (failures := failures + 1) == len(asked):
+                raise UserError(f"No document could be read. {document.message}")
+        name, text = document.name, document.text if isinstance(document, Document) else ""
+        yield document, [Example(f"{name}: {q}", q, text, document=name) for q in asked[name]]
 
 
 def match_document(typed: str, names: Collection[str]) -> str | None:

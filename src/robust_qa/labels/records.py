@@ -8,28 +8,15 @@ from typing import Any, NamedTuple
 
 from robust_qa.files.reading import Unreadable
 from robust_qa.labels.columns import Columns, Positions, name_key
-from robust_qa.labels.locating import Label
+from robust_qa.labels.locating import GivenAnswer
 from robust_qa.labels.notes import FileRow
 from robust_qa.labels.printed import parsed
 from robust_qa.task.examples import Status, encodable
 
-_TRUE = {
-    "true",
-    "yes",
-    "y",
-    "1",
-    "1.0",
-    "x",
-    "t",
-    "ok",
-    "✓",
-    "✔",
-    "ja",
-    "oui",
-    "wahr",
-    "vrai",
-    "verdadero",
-}
+LONGEST_NAME = 500  # characters, of a document with its folders
+
+_TRUE = {"true", "yes", "y", "1", "1.0", "x", "t", "ok", "✓", "✔"}
+_TRUE |= {"ja", "oui", "wahr", "vrai", "verdadero"}
 _FALSE = {"false", "no", "n", "0", "0.0", "f", "nein", "non", "falsch", "faux", "falso"}
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _STATUSES = {status.value: status for status in Status} | dict.fromkeys(
@@ -45,7 +32,7 @@ class Response(NamedTuple):
     """What an annotator gave in one field of a tool's form."""
 
     field: str
-    labels: list[Label]
+    labels: list[GivenAnswer]
     span_kind: str | None = ""  # the class that a span was given; None for typed text
 
 
@@ -56,8 +43,10 @@ class Record:
     question: str
     context: str
     title: str
-    labels: list[Label]
+    labels: list[GivenAnswer]
     declared: Status | None  # what the file itself says about a question without answers
+    document: str = ""
+    values: tuple[str, ...] = ()
     layout: str = ""  # empty for a flat row
     filled: bool = False  # the passage comes from the row above
     empty_list: bool = False  # SQuAD 2.0's way to say "unanswerable", and a test set's "hidden"
@@ -71,7 +60,11 @@ class Record:
 
 
 def object_record(fields: dict[str, Any], columns: Columns, place: str) -> Record:
-    return row_record(list(fields.values()), columns.positions(tuple(fields), place), place)
+    record = row_record(list(fields.values()), columns.positions(tuple(fields), place), place)
+    # Only in the clean layout; in other people's files the key may mean anything.
+    if record.verdict in _STATUSES and isinstance(fields.get("values"), list):
+        record.values = tuple(text_of(value, "value", place) for value in fields["values"])
+    return record
 
 
 def row_record(cells: Sequence[Any], positions: Positions, place: str) -> Record:
@@ -98,12 +91,19 @@ def row_record(cells: Sequence[Any], positions: Positions, place: str) -> Record
         title=text_of(value.get("title"), "title", place).strip(),
         labels=labels,
         declared=declared,
+        document=_name_of_document(value.get("document")),
         empty_list=not labels and positions.lists_answers and _is_list(value.get("answer")),
         annotator=str(value.get("annotator") or ""),
         verdict=verdict,
         fingerprint=hash(tuple(cell for cell in cells if type(cell) in (str, int))),
         row=FileRow(positions.names, cells, positions.of),
     )
+
+
+def _name_of_document(value: Any) -> str:
+    """Beside a passage, `document` may also hold the whole text that it comes from."""
+    is_name = isinstance(value, str) and len(value) <= LONGEST_NAME and "\n" not in value.strip()
+    return encodable(value.strip()) if is_name else ""
 
 
 def text_of(value: Any, role: str, place: str) -> str:
@@ -135,7 +135,7 @@ def offset_of(value: Any, place: str) -> int | None:
     )
 
 
-def labels_of(answers: Any, starts: Any, context: str, place: str) -> list[Label]:
+def labels_of(answers: Any, starts: Any, context: str, place: str) -> list[GivenAnswer]:
     """Takes a text, an object with `text` and `answer_start`, or lists in place of any of them."""
     if isinstance(answers, str) and _is_printed_collection(answers.strip(), context):
         answers, starts = parsed(answers), parsed(starts)
@@ -144,11 +144,11 @@ def labels_of(answers: Any, starts: Any, context: str, place: str) -> list[Label
         if isinstance(answer, dict):
             labels += _object_labels(answer, context, place)
         elif (text := text_of(answer, "answer", place)).strip():
-            labels.append(Label(text, offset_of(start, place)))
+            labels.append(GivenAnswer(text, offset_of(start, place)))
     return labels
 
 
-def _object_labels(answer: dict[str, Any], context: str, place: str) -> list[Label]:
+def _object_labels(answer: dict[str, Any], context: str, place: str) -> list[GivenAnswer]:
     fields = {name_key(str(key)): value for key, value in answer.items()}
     texts = _first(fields, "text", "answertext", "answer", "value")
     starts = _first(fields, "answerstart", "start", "startchar", "startoffset", "offset")
@@ -158,13 +158,13 @@ def _object_labels(answer: dict[str, Any], context: str, place: str) -> list[Lab
     if fields and not fields.keys() & {"text", "answertext", "answer", "value"}:
         raise Unreadable(f"an answer in {place} has no key `text`; add it")
     return [
-        Label(text, offset_of(start, place))
+        GivenAnswer(text, offset_of(start, place))
         for given, start in zip_longest(_listed(texts), _listed(starts))
         if (text := text_of(given, "answer", place)).strip()
     ]
 
 
-def _span_label(first: Any, after: Any, context: str, place: str) -> list[Label]:
+def _span_label(first: Any, after: Any, context: str, place: str) -> list[GivenAnswer]:
     start, end = offset_of(first, place), offset_of(after, place)
     if start is None or end is None or start < 0 or start == end:
         return []
@@ -173,7 +173,7 @@ def _span_label(first: Any, after: Any, context: str, place: str) -> list[Label]
             f"the span {start}:{end} in {place} is not a piece of its passage; "
             "correct it or give the answer's text"
         )
-    return [Label(context[start:end], start)]
+    return [GivenAnswer(context[start:end], start)]
 
 
 def is_set(flag: Any, name: str, place: str) -> bool:

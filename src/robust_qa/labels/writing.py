@@ -20,7 +20,7 @@ def write_examples(examples: Iterable[Example], path: Path) -> None:
 
 
 def example_row(example: Example) -> dict[str, Any]:
-    return {
+    row = {
         "id": example.id,
         "title": example.title,
         "question": example.question,
@@ -31,6 +31,8 @@ def example_row(example: Example) -> dict[str, Any]:
         },
         "status": example.status,
     }
+    optional = {"document": example.document, "values": list(example.values)}
+    return row | {key: value for key, value in optional.items() if value}
 
 
 def write_json_lines(

@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock
 
-from robust_qa.documents import Document, Failure, find_documents, read_documents
+from robust_qa.documents import Document, find_documents
 from robust_qa.errors import UserError
-from robust_qa.labels.questions import questions_by_document, read_questions
-from robust_qa.progress import progress
+from robust_qa.labels.questions import document_examples, read_questions
 from robust_qa.task.examples import Example, name_some
 from robust_qa.web.labels import Label, LabelFile, key_of
 
@@ -44,16 +43,12 @@ class DecidedElsewhereError(Exception):
 def document_items(
     questions: Path, paths: Iterable[Path], columns: Mapping[str, str]
 ) -> Iterator[Item]:
-    files = find_documents(paths)
-    asked = questions_by_document(read_questions(questions, columns), files)
-    documents = read_documents({name: files[name] for name in asked})
-    for document in progress(documents, "reading", len(asked), "document"):
-        if isinstance(document, Failure):
-            log.warning("%s", document.message)
-            continue
-        for question in asked[document.name]:
-            key = key_of(question, document.text)
-            yield Item(Example(key, question, document.text, title=document.name), document)
+    asked, files = read_questions(questions, columns), find_documents(paths)
+    for document, examples in document_examples(asked, files, "reading"):
+        if isinstance(document, Document):
+            for example in examples:
+                key = key_of(example.question, example.context)
+                yield Item(replace(example, id=key, title=document.name), document)
 
 
 def _by_key(items: Iterable[Item]) -> Mapping[str, Item]:

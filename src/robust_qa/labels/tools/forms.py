@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from robust_qa.files.reading import Unreadable
 from robust_qa.labels.columns import SYNONYMS, Columns, name_key
+from robust_qa.labels.locating import GivenAnswer
 from robust_qa.labels.notes import Kind, Note
 from robust_qa.labels.printed import parsed
 from robust_qa.labels.records import Record, Response, labels_of, object_record
-from robust_qa.task.examples import Status, name_some
+from robust_qa.task.examples import Status, encodable, name_some
 
-_ABOUT_THE_QUESTION = ("id", "question", "context", "title", "annotator")
+_ABOUT_THE_QUESTION = ("id", "question", "context", "title", "document", "annotator")
 _TOOLS_WITH_VERDICTS = ("Label Studio", "Prodigy")
 _REMARK = re.compile("comment|note|remark|feedback|reason|rationale|explanation")
 
@@ -57,12 +59,28 @@ def span_responses(field: str, spans: Iterable[Any], record: Record) -> list[Res
     return responses
 
 
+def text_responses(field: str, spans: Iterable[Any], text: Any, record: Record) -> list[Response]:
+    """Spans whose offsets count in the `text` that was shown, which may hold the question too."""
+    if not isinstance(text, str) or text == record.context:
+        return span_responses(field, spans, record)
+    responses = span_responses(field, spans, replace(record, context=encodable(text)))
+    shift = text.rfind(record.context)
+    for response in responses:
+        response.labels[:] = [
+            GivenAnswer(
+                answer, start - shift if start is not None and 0 <= shift <= start else None
+            )
+            for answer, start in response.labels
+        ]
+    return responses
+
+
 def typed_response(field: str, text: Any, record: Record) -> Response:
     return Response(field, labels_of(text, None, record.context, record.place), span_kind=None)
 
 
 def take_answers(records: list[Record], wanted: str | None, notes: list[Note]) -> None:
-    """Label the records from the one field that holds answers throughout the file."""
+    """GivenAnswer the records from the one field that holds answers throughout the file."""
     responses = [response for record in records for response in record.responses]
     chosen = _answer_field(responses, wanted) if responses else None
     if chosen is None:

@@ -9,7 +9,7 @@ from robust_qa.labels.tools.forms import (
     keyed,
     listed,
     question_record,
-    span_responses,
+    text_responses,
     typed_response,
 )
 from robust_qa.task.examples import Status
@@ -36,9 +36,8 @@ def records(row: dict[str, Any], columns: Columns, place: str) -> list[Record]:
     if _VIEWS_FOR_ANSWERS.match(str(task.get("viewid") or "spans")):
         record.declared = Status.UNANSWERABLE
     spans = map(keyed, listed(task.get("spans"), place))
-    record.responses = span_responses(
-        "spans", (span for span in spans if span.get("answer") in (None, "accept")), record
-    )
+    accepted = [span for span in spans if span.get("answer") in (None, "accept")]
+    record.responses = text_responses("spans", accepted, task.get("text"), record)
     typed = columns.mapped("answer") or "user_input"
     if name_key(typed) not in ("spans", "answer") and task.get(name_key(typed)):
         record.responses.append(typed_response(typed, task[name_key(typed)], record))
