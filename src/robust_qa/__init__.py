@@ -7,13 +7,15 @@ if TYPE_CHECKING:
     from robust_qa.adaptation.procedure import adapt
     from robust_qa.answering.pipeline import pipeline
     from robust_qa.answering.reader import Reader
+    from robust_qa.documents import read_document
 
 __version__ = "0.4.0"
-__all__ = ["Reader", "adapt", "pipeline"]
+__all__ = ["Reader", "adapt", "pipeline", "read_document"]
 _HOMES = {
     "Reader": "answering.reader",
     "adapt": "adaptation.procedure",
     "pipeline": "answering.pipeline",
+    "read_document": "documents",
 }
 
 

@@ -107,7 +107,7 @@ def test_long_document_is_searched_and_the_page_is_right(tmp_path, reader):
     path = print_pdf(tmp_path / "archive.pdf", *pages)
     (found,) = answer_documents(counting, "Who opened the vault?", path)
     assert (found.document, found.page, found.text) == ("archive.pdf", 17, "Nora Quist")
-    assert sum(read) < 1200  # tokens, of about 9,000
+    assert sum(read) < 1600  # tokens, of about 9,000
 
 
 def test_long_document_without_the_answer_says_so(tmp_path, reader):

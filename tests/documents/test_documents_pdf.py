@@ -206,9 +206,10 @@ def test_scan_is_named_though_the_scanner_stamped_it(tmp_path):
         read_document(scan(tmp_path / "scan.pdf", typed_pages=0))
 
 
-def test_scanned_page_among_typed_ones_is_named(tmp_path, caplog):
-    assert "typed cover" in read_document(scan(tmp_path / "a.pdf", typed_pages=2)).text
-    assert "need OCR: 3." in caplog.text
+def test_scanned_page_among_typed_ones_is_named(tmp_path):
+    document = read_document(scan(tmp_path / "a.pdf", typed_pages=2))
+    assert "typed cover" in document.text
+    assert "need OCR: 3." in document.warnings[0]
 
 
 def test_password_is_named_but_a_pdf_that_opens_without_one_is_read(printed):
@@ -218,7 +219,7 @@ def test_password_is_named_but_a_pdf_that_opens_without_one_is_read(printed):
 
 
 def test_too_many_pages_are_refused(printed, monkeypatch):
-    monkeypatch.setattr("robust_qa.documents.pdf.MOST_PAGES", 2)
+    monkeypatch.setattr("robust_qa.documents.document.MOST_PAGES", 2)
     with pytest.raises(UserError, match="limit of 2 pages"):
         printed(*LEASE)
 

@@ -9,19 +9,24 @@ import numpy as np
 from robust_qa.files.reading import SPLIT_IT, Unreadable
 
 MOST_CHARACTERS = 10_000_000  # about 3,000 full pages
+MOST_PAGES = 3000
 CELL_SEPARATOR = " | "
+RAISED = "^"  # before a superscript, so that "$40" with a footnote mark is not "$401"
+ORDINAL_ENDINGS = ("st", "nd", "rd", "th")  # superscripts that do belong to their number
 
 
 @dataclass(frozen=True)
 class Document:
-    """`name` is its path below the folder that was given. Only a PDF has pages and glyphs."""
+    """`name` is its path below the folder that was given. Only PDFs and pictures have pages."""
 
     name: str
     path: Path
     text: str = field(repr=False)
     page_starts: tuple[int, ...] = field(default=(), repr=False)  # offsets into `text`
-    # For each character of `text`, its number within its PDF page; -1 where we added it.
-    glyphs: np.ndarray = field(default_factory=lambda: np.empty(0, int), repr=False, compare=False)
+    # Left, top, right and bottom of each character, as shares of its page; NaN between words.
+    boxes: np.ndarray = field(default_factory=lambda: np.empty((0, 4)), repr=False, compare=False)
+    scanned_pages: tuple[int, ...] = ()  # those whose text came from OCR
+    warnings: tuple[str, ...] = ()  # a sentence on each part that is missing from `text`
 
     def page_at(self, offset: int) -> int | None:
         """Counted from 1, as a PDF viewer does, whatever number is printed on the page."""
@@ -31,6 +36,10 @@ class Document:
         """The offsets at which a page's text starts and ends."""
         bounds = (*self.page_starts, len(self.text))
         return bounds[page - 1], bounds[page]
+
+    def is_scanned(self, offset: int) -> bool:
+        """Whether the text at this offset came from OCR, which can misread a letter or digit."""
+        return self.page_at(offset) in self.scanned_pages
 
 
 @dataclass(frozen=True)
@@ -45,3 +54,8 @@ class Failure:
 def check_length(characters: int, limit: int = MOST_CHARACTERS) -> None:
     if characters > limit:
         raise Unreadable(f"it is over the limit of {limit:,} characters; {SPLIT_IT}")
+
+
+def check_pages(pages: int) -> None:
+    if pages > MOST_PAGES:
+        raise Unreadable(f"it is over the limit of {MOST_PAGES:,} pages; {SPLIT_IT}")

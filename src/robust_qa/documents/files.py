@@ -68,7 +68,8 @@ def read_documents(files: Mapping[str, Path]) -> Iterator[Document | Failure]:
             yield Failure(name, path, encodable(str(error)))
 
 
-def read_document(path: Path, name: str | None = None) -> Document:
+def read_document(path: str | Path, name: str | None = None) -> Document:
+    path = Path(path).expanduser()
     with blaming(path):
         document = _read(path, name or path.name)
         check_length(len(document.text))

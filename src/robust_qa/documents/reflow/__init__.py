@@ -1,73 +1,69 @@
-"""From words placed on pages back to running text.
+"""From phrases placed on pages back to running text.
 
-A PDF knows no paragraphs. Its text breaks at the end of every line, at hyphens, and around the
-header and footer of every page, and a model misreads each such break.
+A page knows no paragraphs. Its text breaks at the end of every line, at hyphens, and around its
+header and footer, and a model misreads each such break.
 """
 
-import re
-import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
+from collections.abc import Sequence
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
 from robust_qa.documents.document import CELL_SEPARATOR
-from robust_qa.documents.reflow.endings import (
-    mark_endings,
-    mark_indented_rows,
-    tell_cells_from_spaces,
+from robust_qa.documents.reflow.asides import (
+    mark_footnotes,
+    mark_page_breaks,
+    mark_running_lines,
+    with_asides_once,
+    without_line_numbers,
 )
+from robust_qa.documents.reflow.endings import mark_cells, mark_endings, mark_indented_rows
 from robust_qa.documents.reflow.hyphens import mend_hyphens
-from robust_qa.documents.reflow.lines import (
-    HYPHEN,
-    Line,
-    Word,
-    lines_of,
-)
-from robust_qa.documents.reflow.margins import in_reading_order, mark_running_lines
+from robust_qa.documents.reflow.lines import HYPHEN, Line, Page, drawn_lines, line_of
+from robust_qa.documents.reflow.order import in_reading_order
 
 
-def reflow(pages: Sequence[list[Word]]) -> tuple[str, tuple[int, ...], np.ndarray]:
-    """A `Document`'s text, page starts and glyphs: a paragraph or a table's row to a line."""
-    lines = [list(lines_of(words, page)) for page, words in enumerate(pages, 1)]
+def reflow(pages: Sequence[Page]) -> tuple[str, tuple[int, ...], np.ndarray]:
+    """A `Document`'s text, page starts and boxes: a paragraph or a table's row to a line."""
+    lines = [
+        in_reading_order(drawn_lines(without_line_numbers(page.phrases), number))
+        for number, page in enumerate(pages, 1)
+    ]
+    everything = list(chain(*lines))
+    mark_cells(everything)
     mark_running_lines(lines)
-    body = [line for line in chain(*lines) if not line.running]
-    tell_cells_from_spaces(body)
-    mark_endings(body)
+    mark_footnotes(lines)
+    page_numbers = mark_page_breaks(everything)
+
+    body = [line for line in everything if not line.aside]
+    mark_endings(body, {after for line, after in pairwise(everything) if line.aside})
     mark_indented_rows(body)
     mend_hyphens(body)
+    for number, page in enumerate(pages, 1):
+        for phrase in page.stamps:
+            stamp = line_of([phrase], number)
+            stamp.aside = True
+            lines[number - 1].append(stamp)
 
-    texts, glyphs = [], []
-    for page in in_reading_order(lines):
-        pieces = [piece for line in page for piece in _pieces(line)]
-        texts.append("".join(text for text, _ in pieces))
-        glyphs.append(np.fromiter(chain.from_iterable(found for _, found in pieces), np.int32))
+    texts, boxes = zip(*map(_written, with_asides_once(lines, page_numbers), pages), strict=True)
     starts = tuple(accumulate(map(len, texts[:-1]), initial=0))
-    return "".join(texts), starts, np.concatenate(glyphs)
+    return "".join(texts).replace(HYPHEN, "-"), starts, np.concatenate(boxes)
 
 
-def _pieces(line: Line) -> Iterator[tuple[str, Sequence[int]]]:
-    """Stretches of text, each with the glyph of every character."""
-    if line.indented:
-        yield CELL_SEPARATOR[1:], [-1] * len(CELL_SEPARATOR[1:])
-    for index, word in enumerate(line.words):
-        if index:
-            space = CELL_SEPARATOR if index in line.cells else " "
-            yield space, [-1] * len(space)
-        if word.text.isascii() and word.text.isprintable():
-            yield word.text, range(word.glyph, word.glyph + len(word.text))
-        else:
-            for match in re.finditer("[\ud800-\udbff][\udc00-\udfff]|.", word.text):
-                letters = _as_letters(match[0])
-                yield letters, [word.glyph + match.start()] * len(letters)
-    yield line.ending, [-1] * len(line.ending)
-
-
-def _as_letters(glyph: str) -> str:
-    if glyph == HYPHEN:
-        return "-"
-    if "ﬀ" <= glyph <= "ﬆ":
-        return unicodedata.normalize("NFKC", glyph)
-    if glyph < " " or glyph in "\xad\u200b\ufffe":
-        return ""
-    return glyph.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _written(lines: list[Line], page: Page) -> tuple[str, np.ndarray]:
+    pieces: list[tuple[str, int]] = []  # each with the row of its first box, if it has any
+    for line in lines:
+        if line.indented:
+            pieces.append((CELL_SEPARATOR[1:], -1))
+        for index, phrase in enumerate(line.phrases):
+            if index:
+                pieces.append((CELL_SEPARATOR if index in line.cells else " ", -1))
+            pieces.append((phrase.text, phrase.first))
+        pieces.append(("\n" if line.ending is None else line.ending, -1))
+    text = "".join([piece for piece, _ in pieces])
+    boxes, at = np.full((len(text), 4), np.nan, np.float32), 0
+    for piece, first in pieces:
+        if first >= 0:
+            boxes[at : at + len(piece)] = page.boxes[first : first + len(piece)]
+        at += len(piece)
+    return text, boxes
