@@ -13,7 +13,7 @@ from robust_qa.errors import require
 
 @dataclass(frozen=True)
 class Trick:
-    file: Path  # receipts hold the digest of any path, so an edit trains again
+    file: Path  # receipts hold the digest of its code, so an edit trains again
     function: str
     options: dict[str, Any] = field(default_factory=dict, hash=False)  # its keyword arguments
 

@@ -17,6 +17,7 @@ from robust_qa.model.training.optimizer import make_optimizer, prepare_step, sch
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.task.settings import Decoding
 from robust_qa.task.spans import best_spans
+from robust_qa.tricks import Trick
 
 QUICK = Recipe(epochs=2, batch_size=2, learning_rate=1e-2)
 
@@ -119,6 +120,45 @@ def test_selection_keeps_the_best_step_and_also_looks_after_the_last():
 def test_a_loss_that_turns_nan_ends_the_run():
     with pytest.raises(DivergedError, match="NaN"):
         finetune(tiny_model(), windows_of(FEW), replace(QUICK, learning_rate=1e30))
+
+
+def own_loss(folder, formula):
+    source = f"import torch.nn.functional as F\ndef loss(logits, labels): return {formula}"
+    (folder / "mine.py").write_text(source)
+    return Trick(folder / "mine.py", "loss")
+
+
+def test_a_users_loss_meets_no_padding_so_labels_can_be_smoothed(tmp_path):
+    def first_loss(loss):
+        recipe = Recipe(epochs=1, batch_size=4, dropout=0, loss=loss)
+        return finetune(tiny_model(), windows_of(FEW), recipe).losses[0]
+
+    plain = first_loss(own_loss(tmp_path, "F.cross_entropy(logits, labels)"))
+    smoothed = first_loss(own_loss(tmp_path, "F.cross_entropy(logits, labels, label_smoothing=.1)"))
+    assert plain == pytest.approx(first_loss(None))
+    assert 0 < abs(smoothed - plain) < 0.5
+
+
+def test_a_users_loss_that_is_not_a_number_is_named(tmp_path):
+    recipe = replace(QUICK, loss=own_loss(tmp_path, "(logits - 99).log().mean()"))
+    with pytest.raises(DivergedError, match=r"check loss in mine\.py"):
+        finetune(tiny_model(), windows_of(FEW), recipe)
+
+
+@pytest.mark.parametrize("kind", ["distilbert", "roberta", "albert"])
+def test_a_recipes_dropout_trains_as_a_model_built_with_it_does(kind):
+    def losses(built_with, asked_for):
+        recipe = replace(QUICK, dropout=asked_for)
+        return finetune(tiny_model(kind, dropout=built_with), windows_of(FEW, kind), recipe).losses
+
+    assert losses(0.1, 0) == losses(0.0, None) != losses(0.1, None)
+    assert losses(0.1, 0.3) == losses(0.3, None)
+
+
+def test_evaluations_can_be_a_share_of_the_steps_apart():
+    recipe = replace(QUICK, epochs=4, evaluate_every=0.25)
+    history = finetune(tiny_model(), windows_of(FEW), recipe, lambda: 0)
+    assert list(history.selection_f1) == [2, 4, 6, 8]
 
 
 def test_each_epoch_holds_every_window_once():

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -77,15 +78,14 @@ def test_the_gpu_branch_casts_its_weights_together_and_gets_the_same_gradients(m
     assert torch.cosine_similarity(*gradients, dim=0) > 0.999
 
 
-def card(monkeypatch, capability=(7, 5), gigabytes=16):
+def card(monkeypatch, capability=(7, 5), gigabytes=16, built="sm_75 sm_90a compute_120"):
     properties = SimpleNamespace(total_memory=gigabytes * 2**30)
     for name, value in {
         "is_available": True,
-        "is_bf16_supported": capability >= (8, 0),
         "get_device_capability": capability,
         "get_device_name": "Tesla V100",
         "get_device_properties": properties,
-        "get_arch_list": ["sm_75", "sm_90a", "compute_120"],
+        "get_arch_list": built.split(),
     }.items():
         monkeypatch.setattr(torch.cuda, name, lambda *_, value=value, **__: value)
 
@@ -96,6 +96,41 @@ def test_a_card_without_bf16_gets_fp16_and_one_too_old_for_torch_a_sentence(monk
     card(monkeypatch, (7, 0))
     with pytest.raises(UserError, match="too new for the Tesla V100"):
         device.best_device()
+
+
+@pytest.mark.parametrize(
+    ("capability", "built", "usable"),
+    [
+        ((8, 9), "sm_75 sm_86", True),
+        ((12, 0), "sm_75 sm_90", False),
+        ((12, 0), "sm_75 compute_90", True),
+        ((10, 3), "sm_75 sm_100a", False),
+    ],
+)
+def test_a_card_newer_than_torchs_build_gets_a_sentence(monkeypatch, capability, built, usable):
+    card(monkeypatch, capability, built=built)
+    with nullcontext() if usable else pytest.raises(UserError, match="too old for the"):
+        assert device.best_device().type == "cuda"
+
+
+def test_of_two_cards_the_named_one_decides_the_precision(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda d: [(8, 0), (7, 5)][d.index])
+    found = [device.fast_dtype(torch.device("cuda", index)) for index in (0, 1)]
+    assert found == [torch.bfloat16, torch.float16]
+
+
+@pytest.mark.parametrize("correction", [False, True])
+def test_in_fp16_a_step_that_overflows_is_taken_again_and_none_is_lost(monkeypatch, correction):
+    def moved(dtype):
+        monkeypatch.setattr(device, "fast_dtype", lambda _: dtype)
+        model = random_model()
+        before = model.qa_outputs.weight.clone()
+        finetune(model, WINDOWS, Recipe(3, 4, 1e-4, bias_correction=correction, dropout=0))
+        return model.qa_outputs.weight - before
+
+    monkeypatch.setattr(device, "_FIRST_SCALE", 2.0**24)  # so that several tries overflow
+    exact, rounded = moved(torch.float32), moved(torch.float16)
+    assert (rounded - exact).norm() < 0.05 * exact.norm()
 
 
 def test_a_small_card_takes_fewer_tokens_of_a_large_model(monkeypatch):

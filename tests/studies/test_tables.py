@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from tiny import asked
@@ -5,6 +7,7 @@ from tiny import asked
 from robust_qa.analysis.cells import latex_table
 from robust_qa.analysis.disagreements import marked_passage
 from robust_qa.analysis.scores import score_table
+from robust_qa.datasets.questions import QuestionsDataset
 from robust_qa.datasets.results import TableDataset
 from robust_qa.studies.findings.clusters import expert_matrix
 from robust_qa.studies.findings.mixtures import mixture_table
@@ -70,6 +73,14 @@ def test_a_sweep_of_equal_scores_has_an_axis_of_at_least_one_point():
 def test_latex_shows_names_as_text():
     table = pd.DataFrame({"variant": [r"a_b & \c 5%"], "F1": [-1.234], "Holm p": [0.0001]})
     assert r"a\_b \& \textbackslash{}c 5\% & $-$1.23 & \textless{}0.001 \\" in latex_table(table)
+
+
+def test_stored_examples_keep_their_document_and_values(tmp_path):
+    dataset = QuestionsDataset(str(tmp_path / "examples.parquet"))
+    plain = asked("Parties", "Ada and Bo", "Ada")
+    for examples in ([plain], [plain, replace(plain, document="a.pdf", values=("Ada", "Bo"))]):
+        dataset.save(examples)
+        assert dataset.load() == examples
 
 
 def test_a_name_is_never_a_formula_or_a_missing_value_in_a_saved_table(tmp_path):

@@ -49,6 +49,10 @@ def test_the_manuals_tricks_change_a_run_and_an_edit_trains_only_theirs_again(pr
     assert list(twice) == 2 * list(lower[:9])
     assert list(lower[9:]) == list(lower[:9].str.lower()) != list(lower[:9])
 
+    assert "loss.file tricks.py;" in (project.results() / "report.html").read_text()
+
+    file.write_text(TRICKS.replace("Each block", "A block") + "# To try: gamma=1.")
+    assert project.run() == set()
     file.write_text(TRICKS.replace("gamma=2", "gamma=1"))
     project.run(pipeline="data_engineering")
     again = {"decayed-decay_0_5.seed_0", "decayed-decay_1.seed_0", "focused.seed_0"}

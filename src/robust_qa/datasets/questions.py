@@ -15,14 +15,19 @@ from robust_qa.studies.corpus import mrqa
 from robust_qa.studies.corpus.layout import find_files
 from robust_qa.task.examples import Answer, Example, Status
 
-_TEXT_FIELDS = [field.name for field in fields(Example) if field.name != "answers"]
+_PLAIN_FIELDS = [field.name for field in fields(Example) if field.name != "answers"]
+# Stored only where they are used, so that other sets keep the bytes that their receipts know.
+_OF_DOCUMENTS = "document", "values"
 
 
 class QuestionsDataset(LocalDataset):
     """A list of examples, as Parquet in the flat Hugging Face layout."""
 
     def save(self, data: Sequence[Example]) -> None:
-        columns = {name: [getattr(example, name) for example in data] for name in _TEXT_FIELDS}
+        columns = {name: [getattr(example, name) for example in data] for name in _PLAIN_FIELDS}
+        for name in _OF_DOCUMENTS:
+            if not any(columns[name]):
+                del columns[name]
         columns["answers"] = [
             {"text": [a.text for a in e.answers], "answer_start": [a.start for a in e.answers]}
             for e in data
@@ -39,6 +44,7 @@ class QuestionsDataset(LocalDataset):
             for row in batch.to_pylist():
                 row["context"] = passages.setdefault(row["context"], row["context"])
                 row["status"] = Status(row["status"])
+                row["values"] = tuple(row.get("values", ()))
                 answers = row.pop("answers")
                 pairs = tuple(map(Answer, answers["text"], answers["answer_start"]))
                 examples.append(Example(answers=pairs, **row))

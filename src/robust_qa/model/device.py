@@ -13,6 +13,7 @@ from transformers import PreTrainedModel
 from robust_qa.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+_FIRST_SCALE = 2.0**12  # finetuning's first gradients overflow at torch's 2**16
 _BYTES_PER_WEIGHT = 18  # itself, its gradient, two moments and a 16-bit copy
 _BYTES_PER_UNIT = 64  # of activations, for each token, block and unit of width
 
@@ -30,22 +31,34 @@ def best_device(name: str | None = None) -> torch.device:
 
 
 def _usable(device: torch.device) -> torch.device:
-    """Recent builds of torch leave out older cards, which would then fail at their first kernel."""
-    if device.type == "cuda" and not torch.version.hip:
-        major, minor = torch.cuda.get_device_capability(device)
-        built = [int(re.sub(r"\D", "", arch)) for arch in torch.cuda.get_arch_list()]
-        if 10 * major + minor < min(built, default=0):
-            raise UserError(
-                f"This build of torch is too new for the {torch.cuda.get_device_name(device)}; "
-                'install one for CUDA 12.6, or set CUDA_VISIBLE_DEVICES="" to use the CPU.'
-            )
-    return device
+    """A build of torch leaves out some cards, which would then fail at their first kernel."""
+    if device.type != "cuda" or torch.version.hip:
+        return device
+    major, minor = torch.cuda.get_device_capability(device)
+    card, built = 10 * major + minor, torch.cuda.get_arch_list()
+    if not built or any(_runs_on(arch, card) for arch in built):
+        return device
+    age, wanted = "old", "a later one"
+    if card < min(int(re.sub(r"\D", "", arch)) for arch in built):
+        age, wanted = "new", "one for CUDA 12.6"
+    raise UserError(
+        f"This build of torch is too {age} for the {torch.cuda.get_device_name(device)}; "
+        f'install {wanted}, or set CUDA_VISIBLE_DEVICES="" to use the CPU.'
+    )
+
+
+def _runs_on(arch: str, card: int) -> bool:
+    """`sm_80` serves 8.0 to 8.9, `sm_90a` serves 9.0 alone, and `compute_90` every later card."""
+    built_for = int(re.sub(r"\D", "", arch))
+    if arch.endswith("a"):
+        return card == built_for
+    return card >= built_for and (arch.startswith("compute") or card // 10 == built_for // 10)
 
 
 def has_bf16(device: torch.device) -> bool:
     """In hardware. Emulated, it is several times slower than fp32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device.type == "cuda":  # torch's own answer is about the current card, not this one
+        return bool(torch.version.hip) or torch.cuda.get_device_capability(device) >= (8, 0)
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
@@ -67,7 +80,8 @@ def precision(device: torch.device, *, fast: bool = True) -> AbstractContextMana
 
 def loss_scaler(device: torch.device) -> torch.amp.GradScaler:
     """Small gradients would vanish in fp16. With any other type, this does nothing."""
-    return torch.amp.GradScaler(device.type, enabled=fast_dtype(device) == torch.float16)
+    in_fp16 = fast_dtype(device) == torch.float16
+    return torch.amp.GradScaler(device.type, init_scale=_FIRST_SCALE, enabled=in_fp16)
 
 
 def token_budget(models: Sequence[PreTrainedModel]) -> int:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from robust_qa.model.batches import make_batch, shuffled_batches, to_device, wit
 from robust_qa.model.checkpoint import Checkpoint, follow_umask, load_model
 from robust_qa.model.device import loss_scaler, precision, token_budget
 from robust_qa.model.encoder import span_logits
-from robust_qa.model.training.finetune import require_finite
+from robust_qa.model.training.finetune import require_finite, without_overflow
 from robust_qa.model.training.recipe import GateRecipe, Recipe
 from robust_qa.model.training.snapshots import Loop
 from robust_qa.progress import progress
@@ -104,7 +105,8 @@ def train_jointly(
     tokens = np.bincount(windows.example, windows.lengths).astype(int)
     steps = recipe.epochs * math.ceil(len(answered) / recipe.batch_size)
     batches = shuffled_batches(answered, recipe.batch_size, recipe.epochs, recipe.seed)
-    for chosen in progress(islice(batches, done, None), name, steps - done, "step"):
+
+    def backward(chosen: np.ndarray) -> torch.Tensor:
         total = torch.zeros((), device=device)
         for part in within_budget(chosen, tokens, token_budget(experts)):
             answers = [_answer_log_probabilities(expert, windows, part) for expert in experts]
@@ -112,10 +114,13 @@ def train_jointly(
             loss = mixture_loss(log_weights, torch.stack(answers, dim=1)) / len(chosen)
             loop.scaler.scale(loss).backward()
             total += loss.detach()
+        return total
+
+    for chosen in progress(islice(batches, done, None), name, steps - done, "step"):
+        loop.losses.append(without_overflow(loop, partial(backward, chosen)))
         loop.scaler.step(optimizer)
         loop.scaler.update()
         optimizer.zero_grad()
-        loop.losses.append(total)
         if len(loop.losses) % 100 == 0 or len(loop.losses) == steps:
             require_finite(loop.losses[-100:])
         loop.save_if_due()

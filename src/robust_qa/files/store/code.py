@@ -19,6 +19,11 @@ def code_digest(function: Callable) -> str:
     return _digest(function.__module__, function.__name__, PACKAGE)
 
 
+def script_digest(path: Path) -> str:
+    """Of one file of the user's, without the modules that it imports."""
+    return hashlib.sha256(ast.unparse(_without_prose(path)).encode()).hexdigest()
+
+
 @cache
 def _digest(module: str, function: str, package: Path) -> str:
     """The function, what it uses of its own module, and all project modules that those import."""
@@ -56,7 +61,11 @@ def _path(module: str, package: Path) -> Path:
 
 @cache
 def _parse(module: str, package: Path) -> ast.Module:
-    tree = ast.parse(_path(module, package).read_bytes())
+    return _without_prose(_path(module, package))
+
+
+def _without_prose(path: Path) -> ast.Module:
+    tree = ast.parse(path.read_bytes())
     for node in ast.walk(tree):
         documented = ast.Module | ast.ClassDef | ast.FunctionDef
         if isinstance(node, documented) and ast.get_docstring(node) is not None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -10,27 +10,32 @@ from typing import Any
 
 import numpy as np
 
-from robust_qa.files.store.code import code_digest
+from robust_qa.files.store.code import code_digest, script_digest
 from robust_qa.flat_settings import flat_fields
 
 
-def described(value: Any) -> Any:
+def file_contents(path: Path) -> str:
+    """Of a Python file, the code alone, so that a comment changes nothing."""
+    return script_digest(path) if path.suffix == ".py" and path.is_file() else path_digest(path)
+
+
+def described(value: Any, file: Callable[[Path], str] = file_contents) -> Any:
     """Fields at their defaults are left out, so that a new field changes nothing."""
     if callable(value):
         return code_digest(value)
     if is_dataclass(value):
         return {
-            field.name: described(inner)
+            field.name: described(inner, file)
             for field, inner in flat_fields(value)
             if field.default is MISSING or inner != field.default
         }
     if isinstance(value, Mapping):
-        return {str(key): described(inner) for key, inner in value.items()}
+        return {str(key): described(inner, file) for key, inner in value.items()}
     if isinstance(value, tuple | list):
-        return [described(inner) for inner in value]
+        return [described(inner, file) for inner in value]
     if isinstance(value, np.ndarray):
         return hashlib.sha256(value.tobytes()).hexdigest()
-    return _path_digest(value) if isinstance(value, Path) else value
+    return file(value) if isinstance(value, Path) else value
 
 
 def digest(value: Any) -> str:
@@ -46,10 +51,10 @@ def leaves(tree: Any, *path: str) -> Iterator[tuple[tuple[str, ...], Any]]:
         yield path, tree
 
 
-def _path_digest(path: Path) -> str:
+def path_digest(path: Path) -> str:
     if path.is_dir():
         files = sorted(p for p in path.iterdir() if not p.name.startswith("."))
-        return ";".join(f"{file.name}:{_path_digest(file)}" for file in files)
+        return ";".join(f"{file.name}:{path_digest(file)}" for file in files)
     if not path.exists():
         return "missing"
     status = path.stat()

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -21,6 +22,7 @@ from robust_qa.model.training.recipe import Recipe
 from robust_qa.model.training.snapshots import Loop
 from robust_qa.progress import progress
 from robust_qa.task.windows import Windows
+from robust_qa.tricks import Trick
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ def accumulate_gradients(
     model: PreTrainedModel,
     windows: Windows,
     chosen: np.ndarray,
-    loss_of: Loss = span_loss,
+    own_loss: Loss | None = None,
     scale: Callable[[torch.Tensor], torch.Tensor] = lambda loss: loss,
 ) -> torch.Tensor:
     """Add the gradient of the batch's mean loss, in parts that fit the device, and return it."""
@@ -54,11 +56,35 @@ def accumulate_gradients(
     for part in within_budget(chosen, windows.lengths, token_budget([model])):
         batch = make_batch(windows, part, model.device)
         with precision(model.device):
-            logits = batch.padded(span_logits(model, batch), -math.inf)
-        loss = loss_of(logits, batch.labels) * (len(part) / len(chosen))
+            logits = span_logits(model, batch)
+        if own_loss:  # a window at a time, since label smoothing and its like would count padding
+            each = zip(logits.split(batch.lengths), batch.labels, strict=True)
+            loss = torch.stack([own_loss(row[None], label[None]) for row, label in each]).mean()
+        else:
+            loss = span_loss(batch.padded(logits, -math.inf), batch.labels)
+        loss = loss * (len(part) / len(chosen))
         scale(loss).backward()
         total += loss.detach()
     return total
+
+
+def without_overflow(loop: Loop, backward: Callable[[], torch.Tensor]) -> torch.Tensor:
+    """Call `backward`, which adds scaled gradients and returns the loss, until they fit in fp16.
+
+    The scaler itself would skip the step. A short run has none to spare, and the schedule and the
+    bias correction would count a step that Adam never took.
+    """
+    loss = backward()
+    while loop.scaler.is_enabled() and loss.isfinite():
+        gradients = [p.grad for p in loop.model.parameters() if p.grad is not None]
+        if torch.nn.utils.get_total_norm(gradients).isfinite():
+            break
+        if loop.scaler.get_scale() < 1:
+            raise DivergedError("its gradients turned NaN; lower learning_rate or set clip")
+        loop.scaler.update(loop.scaler.get_scale() / 2)
+        loop.optimizer.zero_grad(set_to_none=False)
+        loss = backward()
+    return loss
 
 
 def take_step(loop: Loop, recipe: Recipe, step: int, steps: int) -> None:
@@ -70,9 +96,10 @@ def take_step(loop: Loop, recipe: Recipe, step: int, steps: int) -> None:
     loop.scaler.update()
 
 
-def require_finite(losses: list[torch.Tensor]) -> None:
+def require_finite(losses: list[torch.Tensor], own_loss: Trick | None = None) -> None:
     if losses and not torch.stack(losses).isfinite().all():
-        raise DivergedError("its loss turned NaN; lower learning_rate or set clip")
+        check = f"check {own_loss.function} in {own_loss.file.name}, or " if own_loss else ""
+        raise DivergedError(f"its loss turned NaN; {check}lower learning_rate or set clip")
 
 
 def finetune(
@@ -89,7 +116,7 @@ def finetune(
     prepare_layers(model, recipe)
     on_cpu, basis = model.device.type == "cpu", (name, model.name_or_path, recipe, windows)
     loop = Loop(model, make_optimizer(model, recipe), loss_scaler(model.device), basis)
-    loss_of = recipe.loss.load() if recipe.loss else span_loss
+    own_loss = recipe.loss.load() if recipe.loss else None
     # Gradients made anew at each step would lie among the activations and fragment a CPU's heap.
     # On a GPU, adding to standing ones would cost a launch each.
     for parameter in model.parameters():
@@ -103,13 +130,16 @@ def finetune(
     remaining = progress(islice(batches, done, None), name, steps - done, "step")
     for step, chosen in enumerate(remaining, start=done + 1):
         model.train()
-        loop.losses.append(accumulate_gradients(model, windows, chosen, loss_of, loop.scaler.scale))
+        backward = partial(
+            accumulate_gradients, model, windows, chosen, own_loss, loop.scaler.scale
+        )
+        loop.losses.append(without_overflow(loop, backward))
         take_step(loop, recipe, step, steps)
         loop.optimizer.zero_grad(set_to_none=not on_cpu)
 
         if step % check_every == 0 or step == steps:
-            require_finite(loop.losses[-check_every:])
-        if selection_f1 and (step % recipe.evaluate_every == 0 or step == steps):
+            require_finite(loop.losses[-check_every:], recipe.loss)
+        if selection_f1 and (step % recipe.steps_between_evaluations(steps) == 0 or step == steps):
             loop.scores[step] = selection_f1()
             if max(loop.scores, key=loop.scores.__getitem__) == step:
                 loop.kept_weights = {

@@ -1,4 +1,4 @@
-"""Re-initialise and freeze transformer blocks."""
+"""Re-initialise and freeze transformer blocks, and set their dropout."""
 
 from torch import nn
 from transformers import PreTrainedModel
@@ -29,3 +29,7 @@ def prepare_layers(model: PreTrainedModel, recipe: Recipe) -> None:
         blocks_of(model)[block].requires_grad_(False)
     if recipe.freeze_embeddings:
         model.base_model.get_submodule("embeddings").requires_grad_(False)
+    if recipe.dropout is not None:
+        for module in model.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = recipe.dropout

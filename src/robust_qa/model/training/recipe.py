@@ -1,5 +1,6 @@
 """How a model is trained. Importing this needs no torch."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,6 +21,7 @@ class Recipe:
     epsilon: float = 1e-6
     weight_decay: float = 0.0
     clip: float | None = None
+    dropout: float | None = None  # by default, the rates that the model came with
 
     reinit: int = 0  # this many blocks from the top
     freeze: tuple[int, ...] = ()  # block numbers, from 0 at the bottom
@@ -30,7 +32,8 @@ class Recipe:
 
     soup: int = 1  # average the weights of this many runs from the same start
     blend: float = 1.0  # how far from the start to the finetuned weights
-    evaluate_every: int = 5000  # steps, where a split selects the checkpoint
+    # Where a split selects the checkpoint: steps, or below 1 a share of all steps.
+    evaluate_every: int | float = 5000
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -43,7 +46,11 @@ class Recipe:
         require(self.clip is None or self.clip > 0, "clip must be positive, or null")
         require(self.reinit >= 0, "reinit cannot be negative")
         require(all(block >= 0 for block in self.freeze), "freeze counts blocks from 0")
-        require(self.evaluate_every >= 1, "evaluate_every must be at least 1")
+        require(0 <= (self.dropout or 0) < 1, "dropout must lie from 0 to below 1")
+        require(
+            self.evaluate_every > 0 and (self.evaluate_every < 1 or self.evaluate_every % 1 == 0),
+            "evaluate_every takes a whole number of steps, or a share of them below 1",
+        )
         require(self.soup >= 1, "soup must be at least 1")
         require(0 < self.blend <= 1, "blend must lie above 0 and at most at 1")
         require(
@@ -51,6 +58,10 @@ class Recipe:
             "reinit draws blocks that are unrelated to any others, so they cannot be averaged; "
             "drop soup and blend",
         )
+
+    def steps_between_evaluations(self, steps: float) -> int:
+        every = self.evaluate_every
+        return max(math.ceil(every * steps if every < 1 else every), 1)
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,8 @@ class Estimator:
             lengths, epochs = self.lengths(run.train), recipe.epochs * getattr(recipe, "soup", 1)
             seconds += self.speed.training(model, lengths, epochs, recipe.batch_size)
             if run.select and isinstance(recipe, Recipe):
-                checks = np.ceil(epochs * len(lengths) / recipe.batch_size / recipe.evaluate_every)
+                steps = recipe.epochs * np.ceil(len(lengths) / recipe.batch_size)
+                checks = recipe.soup * np.ceil(steps / recipe.steps_between_evaluations(steps))
                 seconds += checks * reading(self.lengths(run.select))
         disk = _LOGIT_BYTES * predicted.sum() + 4 * model.parameters * settings.keep_weights
         with without_warnings():

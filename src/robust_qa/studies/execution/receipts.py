@@ -14,10 +14,10 @@ from kedro.pipeline.node import Node
 
 from robust_qa.errors import UserError
 from robust_qa.files.store.code import code_digest
-from robust_qa.files.store.digests import described, digest, leaves
+from robust_qa.files.store.digests import described, digest, file_contents, leaves, path_digest
 from robust_qa.files.store.finished import Store
 
-FORMAT = 1
+FORMAT = 2  # format 1 knew a trick's file by its bytes, comments included
 # A run serves a study that asks less of it: fewer sets predicted, or its weights not kept.
 _MAY_HAVE_MORE, _SHOWS_IN_OUTPUTS = ("predict_on/", "examples/"), "keep_weights"
 
@@ -34,10 +34,11 @@ class Receipts:
             "code": code_digest(node.func),
         }
 
-    def parameters(self, node: Node) -> dict[str, Any]:
+    def parameters(self, node: Node, format: int = FORMAT) -> dict[str, Any]:
         names = {k: v for k, v in _arguments(node).items() if v.startswith("params:")}
         loaded = {key: self.catalog.load(name) for key, name in names.items()}
-        return described(loaded | getattr(node.func, "constants", {}))
+        constants = getattr(node.func, "constants", {})
+        return described(loaded | constants, path_digest if format == 1 else file_contents)
 
     def reason_to_run(self, node: Node) -> str | None:
         """None if the stored outputs are what running the node would give."""
@@ -45,9 +46,11 @@ class Receipts:
             return "not yet done"
         if receipt["format"] > FORMAT:
             raise UserError(f"{self.store.folder} is from a later robust-qa; upgrade to use it.")
-        basis = self.basis(node)
-        if changed := _changed_keys(receipt["parameters"], basis["parameters"]):
+        if changed := _changed_keys(
+            receipt["parameters"], self.parameters(node, receipt["format"])
+        ):
             return f"{', '.join(changed[:3])} changed"
+        basis = self.basis(node)
         needed = {key for key in receipt["inputs"] if not key.startswith(_MAY_HAVE_MORE)}
         for key in sorted(needed | basis["inputs"].keys()):
             if receipt["inputs"].get(key) != basis["inputs"].get(key):

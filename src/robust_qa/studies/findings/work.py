@@ -40,7 +40,7 @@ def work_table(variants: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
         means = done[["questions", "steps", "seconds"]].mean().fillna(0).round().astype(int)
         unusual = [
             " ".join([".".join(path), *map(str, value if isinstance(value, list) else [value])])
-            for path, value in leaves(described(settings))
+            for path, value in leaves(described(settings, lambda file: file.name))
             if path[0] not in _IN_OTHER_COLUMNS
         ]
         rows.append(
