@@ -388,6 +388,12 @@ def test_workbook_cells_are_read_as_excel_shows_them(read, stored, number_format
     assert contents.examples[0].label == Answer(shown, 6)
 
 
+@pytest.mark.parametrize("typed", ["3 May 2021", "May 3rd, 2021", "5/3/2021", "03.05.2021"])
+def test_date_in_excels_default_format_is_found_as_the_passage_spells_it(read, typed):
+    rows = [["question", "context", "answer"], ["When?", f"On {typed}.", datetime.date(2021, 5, 3)]]
+    assert read(workbook(rows, formats=[("C2", "mm-dd-yy")])).examples[0].label == Answer(typed, 3)
+
+
 def test_log_names_the_file_and_the_ids(cases, caplog):
     path = cases / "answer_not_in_context.json"
     with caplog.at_level(logging.WARNING):

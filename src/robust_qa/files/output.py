@@ -7,7 +7,7 @@ long as nobody changes it.
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -33,6 +33,8 @@ def check_writable(path: Path, suffixes: Sequence[str], inputs: Iterable[Path] =
             raise UserError(
                 f"Cannot write {path}: that would overwrite an input; choose a new name."
             )
+        if path.exists() and not os.access(path, os.W_OK):
+            raise UserError(f"Cannot write {path}: it is read-only; choose a new name.")
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
             raise UserError(f"Cannot write {path}: {folder} is no writable folder; choose another.")
 
@@ -52,7 +54,8 @@ def writing_output(path: Path, kind: OutputKind = "answers") -> Iterator[Path]:
         yield draft
         _refuse_to_lose(path, kind)  # a person may have saved it while the command ran
         # Appended, so that commands which write into one folder at once lose no line.
-        with draft.with_name(_LIST).open("ab") as file:
+        # In a shared folder the list may be another user's, which must not cost the result.
+        with suppress(PermissionError), draft.with_name(_LIST).open("ab") as file:
             file.write(_entry(draft, kind))
 
 

@@ -1,9 +1,9 @@
 """Tell which column, or which key of a JSON object, plays which role."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from robust_qa.errors import UserError
 from robust_qa.files.reading import Unreadable
@@ -41,6 +41,25 @@ def name_key(name: str) -> str:
     return "".join(filter(str.isalnum, _WRAPPER_OR_REMARK.sub("", name[:200]).casefold()))
 
 
+def match_roles(
+    names: Sequence[str], mapped: Mapping[str, str], roles: Iterable[str] = SYNONYMS
+) -> dict[str, int]:
+    """The index of each role's column: the one that the user mapped, or else a usual name's."""
+    spelled = [name_key(name) for name in names]
+    of = {}
+    for role, name in mapped.items():
+        if name in names:
+            of[role] = names.index(name)
+        elif name_key(name) and name_key(name) in spelled:
+            of[role] = spelled.index(name_key(name))
+    free = {name: i for i, name in reversed(list(enumerate(spelled))) if i not in of.values()}
+    for role in roles:
+        known = next((name for name in SYNONYMS[role].split() if name in free), None)
+        if known and role not in of:
+            of[role] = free.pop(known)
+    return of
+
+
 @dataclass(frozen=True)
 class Positions:
     """Where each role is in a row. Answers and their starts may fill several columns."""
@@ -57,7 +76,8 @@ class Columns:
     def __init__(self, mapped: Mapping[str, str]) -> None:
         self._mapped = {_role(role): name for role, name in mapped.items()}
         self._headers: dict[tuple[str, ...], Positions] = {}
-        self._match = lru_cache(maxsize=256)(self.match)  # JSON has a header in every row
+        # JSON has a header in every row.
+        self._match = lru_cache(maxsize=256)(partial(match_roles, mapped=self._mapped))
 
     def mapped(self, role: str) -> str | None:
         return self._mapped.get(role)
@@ -138,22 +158,6 @@ class Columns:
                 f"either {passage!r} or {rival!r} in {place} could be the passage; "
                 "choose with --column context=NAME"
             )
-
-    def match(self, names: Sequence[str]) -> dict[str, int]:
-        """The index of each role's column."""
-        spelled = [name_key(name) for name in names]
-        of = {}
-        for role, name in self._mapped.items():
-            if name in names:
-                of[role] = names.index(name)
-            elif name_key(name) and name_key(name) in spelled:
-                of[role] = spelled.index(name_key(name))
-        free = {name: i for i, name in reversed(list(enumerate(spelled))) if i not in of.values()}
-        for role, synonyms in SYNONYMS.items():
-            known = next((name for name in synonyms.split() if name in free), None)
-            if known and role not in of:
-                of[role] = free.pop(known)
-        return of
 
     def _answer_columns(
         self, names: Sequence[str], of: dict[str, int]

@@ -26,6 +26,7 @@ _INSIDE_DIGITS = re.compile(
 _INSIDE_COMPOUND = re.compile(r"(?<=\d)(?=[-–/:]\d)|(?<=[-−–.])(?=\d)|(?<=\d[/:])(?=\d)")
 _AROUND = 40  # characters on either side of a match, in which the question's words count
 _MOST_MATCHES = 200
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # These match just before a number that only points to a part of the text.
 _REFERENCE = re.compile(
     r"(?:\b(section|article|clause|paragraph|chapter|page|item|schedule|exhibit|annex|appendix"
@@ -45,7 +46,7 @@ class Repair(StrEnum):
     BYTES = "had an offset counted in UTF-8 bytes"
     MARKUP = "had lost a < or > to its tool, or had it escaped"
     NEAREST = "had a wrong offset and went to the nearest match"
-    RESPELLED = "differed from the passage in case, spacing, hyphens or typography"
+    RESPELLED = "differed from the passage in case, spacing, hyphens, typography or a date's form"
     FOUND = "had no offset and was found in the passage"
     ONE_OF_SEVERAL = "had no offset and went to the likeliest of several matches"
     ABSENT = "is not in the passage"
@@ -134,6 +135,8 @@ def _search(context: str, text: str, question: str) -> tuple[Answer, Repair]:
         _whole_words(context, _exact_matches(context, text, 0)),
         _whole_words(context, _loose_matches(context, text, 0)),
     ]
+    if _ISO_DATE.fullmatch(text):
+        searches.append(_same_dates(context, text))
     if len(text) > _SHORT:
         searches.append(_whole_numbers(context, _exact_matches(context, text, 0)))
     for search in searches:
@@ -148,6 +151,16 @@ def _search(context: str, text: str, question: str) -> tuple[Answer, Repair]:
         if repair is not Repair.ABSENT:
             return answer, Repair.RESPELLED
     return Answer(text), Repair.ABSENT
+
+
+def _same_dates(context: str, iso_date: str) -> Iterator[Answer]:
+    """Excel keeps only the day of a date that was typed as the passage spells it."""
+    from robust_qa.task.values import Kind
+
+    for day_first in (False, True):
+        for found in Kind("date", documents_day_first=day_first).scan(context):
+            if found.meaning == iso_date:
+                yield Answer(context[found.start : found.end], found.start)
 
 
 def _likelihood(context: str, match: Answer, question: str) -> tuple[bool, bool, int]:

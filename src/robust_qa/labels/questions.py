@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import chain, islice
@@ -17,7 +17,7 @@ from robust_qa.files.json_values import looks_like_json
 from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
 from robust_qa.files.rows import Row
 from robust_qa.files.tables import Sheet, read_sheets
-from robust_qa.labels.columns import SYNONYMS, name_key
+from robust_qa.labels.columns import match_roles, name_key
 from robust_qa.progress import progress
 from robust_qa.task.examples import Example, name_some
 
@@ -25,10 +25,7 @@ logger = logging.getLogger(__name__)
 
 MOST_QUESTIONS = 100_000
 
-_NAMES = {
-    "question": SYNONYMS["question"],
-    "document": SYNONYMS["document"],
-}
+_ROLES = ("question", "document")
 _LIST_MARK = re.compile(r"^(\d{1,4}[.)]|[-*•])\s+")
 _NO_TEXT = re.compile(r"\W*|```\w*")  # blank, a rule, or the fence around pasted text
 _GIVE_A_TABLE = "give a question a line, or a CSV or .xlsx table with a column `question`"
@@ -45,7 +42,7 @@ class Question:
 def read_questions(path: Path, columns: Mapping[str, str] | None = None) -> list[Question]:
     """`columns` maps `question` and `document` to the table's names for them."""
     given = {name_key(role): name for role, name in (columns or {}).items()}
-    if unknown := sorted(given.keys() - _NAMES.keys()):
+    if unknown := sorted(given.keys() - _ROLES):
         raise UserError(f"With documents, --column takes question or document, not {unknown[0]}.")
     with blaming(path):
         questions = list(islice(_questions(path, given), MOST_QUESTIONS + 1))
@@ -60,14 +57,15 @@ def _questions(path: Path, given: Mapping[str, str]) -> Iterator[Question]:
     text = None if container_of(path) == "xlsx" else open_text(path).whole()
     if text and ("\0" in text or looks_like_json(text)):
         raise Unreadable(f"it is no list or table; {_GIVE_A_TABLE}")
-    sheets = read_sheets(path, lambda names: "question" in _roles(names, given))
+    sheets = read_sheets(path, lambda names: "question" in match_roles(names, given, _ROLES))
     headed = [sheet for sheet in sheets if sheet.has_header]
     if headed and (skipped := [sheet.name for sheet in sheets if not sheet.has_header]):
         logger.warning("%s: sheets without questions were skipped: %s.", path, name_some(skipped))
     for sheet in headed or sheets:
-        roles = _roles(sheet.header.cells, given)
-        for role in given.keys() - roles.keys():
-            raise Unreadable(f"it has no column {given[role]!r}; correct --column {role}=NAME")
+        roles = match_roles(sheet.header.cells, given, _ROLES)
+        for role, name in given.items():
+            if name_key(name) not in map(name_key, sheet.header.cells):
+                raise Unreadable(f"it has no column {name!r}; correct --column {role}=NAME")
         if "document" in roles and not headed:
             raise Unreadable(
                 f"{sheet.place(sheet.header)} names documents but no questions; "
@@ -79,15 +77,6 @@ def _questions(path: Path, given: Mapping[str, str]) -> Iterator[Question]:
             yield from _from_lines(text, sheet)
         else:
             yield from _from_column(sheet)
-
-
-def _roles(names: Sequence[str], given: Mapping[str, str]) -> dict[str, int]:
-    spelled, found = [name_key(name) for name in names], {}
-    for role, usual in _NAMES.items():
-        wanted = [name_key(given[role])] if role in given else usual.split()
-        if known := next((name for name in wanted if name in spelled), None):
-            found[role] = spelled.index(known)
-    return found
 
 
 def _from_table(sheet: Sheet, roles: Mapping[str, int], path: Path) -> Iterator[Question]:
