@@ -35,9 +35,17 @@ class Cell:
 
 
 class Row(dict[str, str]):
-    """The document's name and each field's text, by heading. `cells` has the rest, by field."""
+    """The document's name and each field's text, by heading. `cells` has the rest, by field.
 
-    def __init__(self, heading: str, document: str, cells: Sequence[Cell]) -> None:
-        super().__init__({heading: document} | {cell.field: cell.text for cell in cells})
+    `headings` are the user's, in their order. One that has no cell is there, and blank.
+    """
+
+    def __init__(
+        self, heading: str, document: str, cells: Sequence[Cell], headings: Sequence[str] = ()
+    ) -> None:
+        super().__init__(
+            dict.fromkeys(headings if heading in headings else [heading, *headings], "")
+        )
+        self.update({heading: document} | {cell.field: cell.text for cell in cells})
         self.document = document
         self.cells = {cell.field: cell for cell in cells}

@@ -23,12 +23,19 @@ def score(
     columns: dict[str, str],
     no_answer: tuple[str, ...],
 ) -> None:
-    """Score PREDICTIONS against GOLD, a labelled file or a folder of them."""
+    """Score PREDICTIONS against GOLD, a labelled file or a folder of them.
+
+    Or score a filled table of fields against the true one, for each field.
+    """
+    from robust_qa.labels.field_tables import is_field_table
     from robust_qa.labels.inputs import read_inputs
     from robust_qa.labels.predictions import read_predictions
     from robust_qa.task.examples import Status
     from robust_qa.task.metrics import score_predictions
 
+    if not columns and (is_field_table(gold) or is_field_table(predictions)):
+        _score_tables(gold, predictions, as_json)
+        return
     examples = read_inputs([gold], columns, no_answer, need_passages=False)
     predicted = read_predictions(predictions, examples)
     labelled = [example for example in examples if example.status != Status.UNLABELLED]
@@ -66,3 +73,29 @@ def score(
     for key, remark in remarks.items():
         if overall[key]:
             click.echo(f"{overall[key]} {remark}.")
+
+
+def _score_tables(true: Path, filled: Path, as_json: bool) -> None:
+    from robust_qa.labels.field_tables.scoring import score_tables
+    from robust_qa.task.examples import name_some
+
+    overall = score_tables(true, filled)
+    if as_json:
+        click.echo(json.dumps(overall))
+        return
+    lines = [("all fields", overall), *overall["fields"].items()]
+    width = max(len(name) for name, _ in lines)
+    for name, scores in lines:
+        figures = "F1 {f1:5.1f}   cells right {cells_right:5.1f}% of {cells}".format(**scores)
+        click.echo(f"{name:{width}}   {figures}")
+    remarks = {
+        "missing_rows": f"Rows that {filled.name} lacks, which count as wrong",
+        "missing_columns": f"Columns that {filled.name} lacks, which count as wrong",
+        "extra_rows": f"Rows that {true.name} lacks, which are not scored",
+        "extra_columns": f"Columns that {true.name} lacks, which are not scored",
+    }
+    for key, remark in remarks.items():
+        if overall[key]:
+            click.echo(f"{remark} ({len(overall[key])}): {name_some(overall[key], 10)}.")
+    if overall["unlabelled"]:
+        click.echo(f"Cells of {true.name} that nobody filled in: {overall['unlabelled']}.")

@@ -2,6 +2,6 @@
 
 from robust_qa.task.values.counting import cell_counts
 from robust_qa.task.values.kind import Kind
-from robust_qa.task.values.learning import learn_kind, located
+from robust_qa.task.values.learning import kind_name, learn_kind, located
 
-__all__ = ["Kind", "cell_counts", "learn_kind", "located"]
+__all__ = ["Kind", "cell_counts", "kind_name", "learn_kind", "located"]

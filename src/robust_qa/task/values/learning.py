@@ -61,13 +61,19 @@ def learn_kind(cells: Sequence[Sequence[str]], texts: Sequence[str]) -> Kind:
     ]
     values = [value for cell, _ in labelled for value in cell]
     labelled = labelled[:_MOST_DOCUMENTS]
+    names = list(map(kind_name, values))
     for name, learn in (("date", _dates), ("duration", _durations), ("number", _numbers)):
-        fitting = [value for value in values if _is_a(name, value)]
+        fitting = [value for value, own in zip(values, names, strict=True) if own == name]
         if fitting and len(fitting) >= _MOST_CELLS * len(values):
             if name == "number" and _are_codes(values, labelled):
                 break
             return learn(fitting, labelled)
     return _text(values, labelled)
+
+
+def kind_name(value: str) -> str:
+    """What one cell looks like, without its column."""
+    return next((name for name in ("date", "duration", "number") if _is_a(name, value)), "text")
 
 
 def _is_a(name: str, value: str) -> bool:

@@ -131,7 +131,7 @@ def near_places(value: str, text: str) -> list[Span]:
 
 
 def write(text: str, case: str = "", surname_first: bool = False) -> str:
-    text = " ".join(text.split()).strip("; ").replace("; ", ", ")  # "; " would part it in two
+    text = " ".join(text.split()).strip("; ").replace(";", ",")  # which would part it in two
     if case == "upper":
         text = text.upper()
     elif case == "lower":
