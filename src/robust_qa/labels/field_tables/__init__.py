@@ -11,7 +11,7 @@ from robust_qa.documents.files import Paths
 from robust_qa.errors import UserError
 from robust_qa.files.json_values import looks_like_json
 from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
-from robust_qa.labels.columns import Columns
+from robust_qa.labels.columns import SYNONYMS, name_key
 from robust_qa.labels.field_tables.grid import Grid, Table, name_matcher, read_grid
 from robust_qa.labels.field_tables.labelling import labels_of
 from robust_qa.labels.field_tables.predictions import (
@@ -53,7 +53,7 @@ def is_field_table(table: Table, documents: Paths | None = None) -> bool:
             grid = read_grid(table, find_documents(documents) if documents else ())
     except (UserError, TypeError):
         return False
-    if "question" in Columns({}).match(grid.headings):
+    if set(SYNONYMS["question"].split()) & set(map(name_key, grid.headings)):
         return False
     rows = grid.rows[:50]
     asks = any(
