@@ -145,3 +145,8 @@ def test_a_table_that_cannot_be_used_is_refused_with_the_cause(folder, text, mes
 def test_a_table_of_fields_is_told_from_other_files(tmp_path, text, expected):
     (path := tmp_path / "file.csv").write_text(text)
     assert is_field_table(path) == expected
+
+
+def test_a_cell_that_lost_its_format_is_restored(folder):
+    table = read(folder, "document,Date,Fee,Order\nacme.txt,41984,1.25E+03,41985\n")
+    assert list(labels(table).values()) == [("2014-12-11",), ("1250",), ("41985",)]

@@ -102,6 +102,7 @@ def test_a_range_has_no_negative_end():
         "twenty-four\n(24) calendar months",
         "Twenty Four months",
         "second anniversary",
+        "24th month anniversary",
         "second (2nd) anniversary",
         "zwei Jahren",
         "deux ans",
@@ -241,3 +242,33 @@ def test_cells_are_counted_by_meaning_and_any_accepted_spelling():
     assert cell_counts(DATE, ["2020-05-03"], ["May 3, 2020", "2020-05-03"]) == (1, 1, 1)
     assert cell_counts(TEXT, ["Acme | Acme Inc.", "Birch"], ["ACME, INC", "Cole"]) == (1, 2, 2)
     assert cell_counts(TEXT, [], []) == (0, 0, 0)
+
+
+def test_a_shortened_word_is_found_in_full():
+    assert placed(TEXT, "Azz Inc.", "by AZZ incorporated (AZZ)") == ["AZZ incorporated"]
+    assert placed(TEXT, "Wynn Ltd.", "Wynn, Limited and Wynn Lodges") == ["Wynn, Limited"]
+
+
+def test_years_and_months_are_one_duration():
+    span = "two years and six months"
+    assert placed(DURATION, "2.5 years", f"for {span}, or 6 months") == [span]
+
+
+def test_numbered_sections_do_not_outvote_amounts():
+    kind = learned(("80", "1.1 Miete 1.2 Dauer 1.3 Kosten: 80,00 €"))
+    assert kind.written("2.500 €") == "2500"
+
+
+def test_one_odd_cell_does_not_make_amounts_into_codes():
+    kind = learned(("1250", "$1,250.00"), ("80", "$80.00"), ("10-12", "some"))
+    assert kind.name == "number"
+
+
+def test_years_raise_no_doubt_about_decimals():
+    assert learned(("1931", "In 1931 it had 1,250 members.")).doubt is None
+
+
+def test_in_a_row_of_amounts_each_keeps_its_own_currency():
+    european = Kind("number", documents_decimal_comma=True)
+    assert mentioned(european, "12,50 € 25,00 €") == ["12,50 €", "25,00 €"]
+    assert mentioned(NUMBER, "2 $12.50 $25.00") == ["2", "$12.50", "$25.00"]

@@ -81,6 +81,7 @@ def json_rows(row: Row) -> Iterator[dict[str, Any]]:
 
 
 def _details(cell: Cell) -> Sequence[Any]:
+    sentences = [found.sentence or found.text for found in cell.values]
     pages = list(dict.fromkeys(found.page for found in cell.values if found.page))
     return [
         cell.document,
@@ -90,7 +91,7 @@ def _details(cell: Cell) -> Sequence[Any]:
         "",
         round(float(cell.confidence), 3),
         pages[0] if len(pages) == 1 else "; ".join(map(str, pages)),
-        "\n".join(dict.fromkeys(found.sentence or found.text for found in cell.values)),
+        "\n".join(dict.fromkeys(" ".join(sentence.split()) for sentence in sentences)),
         cell.reason or "",
         fingerprint(cell.text),
     ]

@@ -32,6 +32,8 @@ _HELP = (
 _TO_CHECK = PatternFill("solid", start_color="FFFFE699")
 _BOLD = Font(name="Calibri", size=11, bold=True)
 _WRAPPED = Alignment(vertical="top", wrap_text=True)
+_INSET = Alignment(vertical="top", horizontal="right", indent=1)  # clear of the note's red corner
+_DETAIL_WIDTHS = 24, 20, 32, 10, 14, 14, 9, 80, 30, 0
 _WIDEST_COLUMN = 50  # characters
 _LONGEST_QUOTE = 400
 
@@ -45,21 +47,22 @@ def write_filled_workbook(
         for heading in rows[0]
     ]
     sheet = _sheet(book, "Table", list(rows[0]), widths, len(rows))
-    for row in rows:
-        sheet.append([_filled(sheet, row, heading, kinds.get(heading)) for heading in row])
+    for number, row in enumerate(rows, 2):
+        cells = [_filled(sheet, row, heading, kinds.get(heading)) for heading in row]
+        _append(sheet, number, cells, widths)
 
     header, lines = details
     count = sum(len(row.cells) for row in rows)
-    sheet = _sheet(book, "Details", header, [24, 20, 32, 10, 14, 14, 9, 80, 30, 0], count)
-    for line in lines:
+    sheet = _sheet(book, "Details", header, _DETAIL_WIDTHS, count)
+    for number, line in enumerate(lines, 2):
         cells = [_plain(sheet, value) for value in line]
         cells[header.index("Confidence")].number_format = "0%"
-        sheet.append(cells)
+        _append(sheet, number, cells, _DETAIL_WIDTHS)
 
     sheet = book.create_sheet("How to correct")
     sheet.column_dimensions["A"].width = 100
-    for sentence in _HELP:
-        sheet.append([_plain(sheet, sentence)])
+    for number, sentence in enumerate(_HELP, 1):
+        _append(sheet, number, [_plain(sheet, sentence)], [100])
     book.save(path)
 
 
@@ -74,14 +77,25 @@ def _sheet(book: Any, title: str, header: Sequence[str], widths: Sequence[int], 
     cells = [_plain(sheet, name) for name in header]
     for cell in cells:
         cell.font = _BOLD
-    sheet.append(cells)
+    _append(sheet, 1, cells, widths)
     return sheet
+
+
+def _append(sheet: Any, number: int, cells: Sequence[Any], widths: Sequence[int]) -> None:
+    """With a height of its own, since LibreOffice does not fit a row to its wrapped text."""
+    lines = [
+        sum(1 + len(line) // (width - 2) for line in cell.value.split("\n")) if width else 1
+        for cell, width in zip(cells, widths, strict=True)
+        if isinstance(cell.value, str)
+    ]
+    sheet.row_dimensions[number].height = 15 * min(max(lines, default=1), 20) + 3
+    sheet.append(cells)
 
 
 def _plain(sheet: Any, value: Any) -> Any:
     is_text = isinstance(value, str)
     cell = WriteOnlyCell(sheet, (_fit(value) or None) if is_text else value)
-    cell.alignment = _WRAPPED
+    cell.alignment = _WRAPPED if is_text else _INSET
     if is_text and value:
         cell.data_type = "s"  # else `=A1` would be a formula
     return cell

@@ -7,7 +7,9 @@ from math import comb
 from robust_qa.labels.field_tables.grid import split_cell
 from robust_qa.task.values import learn_kind
 
-_NONE = re.compile(r"[-–—]+|n/?a|n\.a\.?|\(?(?:none|blank)\)?|null|not (?:stated|applicable)", re.I)
+_NONE = re.compile(
+    r"[-–—]+|n/?a|n\.a\.?|\(?(?:none|blank)\)?|null|nan|not (?:stated|applicable)", re.I
+)
 _UNKNOWN = re.compile(r"\?+|tb[cd]|to ?do|#(?:N/A|NAME\?|[A-Z/0]+!)", re.I)
 _BY_CHANCE = 0.02
 

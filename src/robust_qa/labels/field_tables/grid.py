@@ -8,6 +8,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from robust_qa.errors import UserError
 from robust_qa.files.reading import Unreadable
@@ -30,6 +31,7 @@ _FILE_NAME = re.compile(
 )
 _DOCUMENT_HEADINGS = {*SYNONYMS["document"].split(), "filepath", "source", "sourcefile"}
 _BETWEEN_VALUES = re.compile(r"[;\r\n]")
+_WIDE_NUMBER = re.compile(r"[\d\uff0c-\uff0f]+")  # as a Japanese or Chinese keyboard types it
 _PROBED_ROWS = 200
 
 
@@ -53,6 +55,8 @@ class Grid:
 
 
 def split_cell(cell: str) -> tuple[str, ...]:
+    if _WIDE_NUMBER.fullmatch(cell):
+        cell = normalize("NFKC", cell)
     values = (" ".join(value.split()) for value in _BETWEEN_VALUES.split(cell))
     return tuple(dict.fromkeys(filter(None, values)))
 

@@ -1,13 +1,21 @@
 """Decide which cells of a table are labels."""
 
+import re
 from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from decimal import Decimal
 
 from robust_qa.labels.field_tables.blanks import filled_stretch, is_untouched, values_of
 from robust_qa.labels.field_tables.grid import Grid, GridRow
 from robust_qa.labels.field_tables.predictions import HOW_TO_CONFIRM, Key, Predictions
 from robust_qa.task.examples import name_some
+from robust_qa.task.values import Kind
 
 Labels = dict[Key, tuple[str, ...]]  # no values: the document has none. No entry: nobody knows
+
+_EXPONENT = re.compile(r"-?\d(?:\.\d+)?[Ee][+-]\d\d")
+_DAY_NUMBER = re.compile(r"[1-5]\d{4}")
+_EXCEL_DAY_ZERO = date(1899, 12, 30)
 
 
 def labels_of(
@@ -51,12 +59,24 @@ def labels_of(
             else:
                 counts = bool(cell) or (row.place, heading) in gone_through
             if counts and values is not None:
+                values = tuple(_as_typed(value, texts[name]) for value in values)
                 labels[name, heading] = tuple(
                     dict.fromkeys(labels.get((name, heading), ()) + values)
                 )
     if withheld:
         grid.notes.append(_withheld_note(withheld, predictions))
     return labels
+
+
+def _as_typed(value: str, text: str) -> str:
+    """A spreadsheet that loses a cell's format shows 1250 as 1.25E+03, and a date as 41984."""
+    if _EXPONENT.fullmatch(value) and value not in text:
+        return f"{Decimal(value):f}"
+    if _DAY_NUMBER.fullmatch(value) and not Kind("number").places(value, text):
+        day = (_EXCEL_DAY_ZERO + timedelta(int(value))).isoformat()
+        if any(Kind("date", documents_day_first=way).places(day, text) for way in (True, False)):
+            return day
+    return value
 
 
 def _gone_through(grid: Grid, rows: Sequence[GridRow]) -> set[tuple[str, str]]:

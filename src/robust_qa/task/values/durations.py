@@ -20,6 +20,8 @@ _REACH = 70  # characters before the unit that may hold its count
 _QUALIFIER = re.compile(
     r"\b(?:(business|working)|calendar|consecutive|full|whole|additional|further|more)[\s-]+\Z"
 )
+_AND = re.compile(r"\s+(?:(?:and|und|et|y|e|en)\s+)?", re.IGNORECASE)
+_ANNIVERSARY = re.compile("anniversary", re.IGNORECASE)
 _HALF = re.compile(r"(?:\band[\s-](?:a|one)[\s-]half|½|\b1/2)[\s)-]*\Z")
 _DIGITS = re.compile(
     r"(?<![\d.,/])(\d{1,3}(?:,\d{3})|\d{1,4}(?:[.,]\d\d?)?)(st|nd|rd|th)?[\s)\]_\-‐‑–]*\Z"
@@ -28,7 +30,8 @@ _WORDS = re.compile(r"[^\W\d_]+(?:[\s\-‐‑]+[^\W\d_]+)*(?=[\s)(\[_\-‐‑–
 
 
 def scan(form: Form, text: str) -> list[Mention]:
-    known, mentions = units(), []
+    known = units()
+    mentions: list[Mention] = []
     for word in WORD.finditer(text):
         name = word[0].lower()
         if name not in known and name != "anniversary":
@@ -45,12 +48,17 @@ def scan(form: Form, text: str) -> list[Mention]:
             continue
         start, count, ordinal = found
         # "The 11th day of May" is no duration, and "the 18th month anniversary" is one.
-        anniversary = "anniversary" in text[word.start() : word.end() + 13].lower()
+        anniversary = _ANNIVERSARY.search(text, word.start(), word.end() + 13)
         if (ordinal and not anniversary) or (name == "an" and count != 1):
             continue
         size, smallest = SIZES[unit]
-        meaning = f"{plain(count * size)} {smallest}"
-        mentions.append(Mention(offset + start, word.end(), meaning, unit))
+        start, amount = offset + start, count * size
+        end = anniversary.end() if ordinal and anniversary else word.end()
+        after_years = mentions and (mentions[-1].unit, unit) == ("year", "month") and count < 12
+        if after_years and _AND.fullmatch(text, mentions[-1].end, start):
+            years = mentions.pop()  # two years and six months
+            start, amount = years.start, amount + Decimal(years.meaning.split()[0])
+        mentions.append(Mention(start, end, f"{plain(amount)} {smallest}", unit))
     return mentions
 
 

@@ -83,6 +83,7 @@ class Kind(Form):
         for find, forms in (
             (texts.exact_places, first),
             (texts.exact_places, turned),
+            (texts.unabbreviated_places, first),
             (texts.near_places, first),
         ):
             if spans := {span for form in forms for span in find(form, text)}:

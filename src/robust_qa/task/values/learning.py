@@ -14,7 +14,7 @@ from robust_qa.task.values.languages import LANGUAGES, UNITS, WORD, units
 
 Labelled = Sequence[tuple[Sequence[str], str]]  # a document's values, and its text
 
-_MOST_CELLS = 0.7  # the share that makes a column's kind; the rest are remarks and mistakes
+_MOST_CELLS = 0.65  # the share that makes a column's kind; the rest are remarks and mistakes
 _MOST_DOCUMENTS = 64  # more say nothing new about their habits
 _AROUND_A_DATE = re.compile(r"(?:[^\W\d]+\.?,? )?(?:[ T,]+\d\d?:\d\d.{0,14}|\.)?")  # weekday, time
 _CODE = re.compile(r"0\d+|\d{16,}|(?=.*\d)[A-Za-z\d]+(?:[-/_][A-Za-z\d]+)+|[A-Z]+\d{4,}")
@@ -88,13 +88,18 @@ def _is_a(name: str, value: str) -> bool:
 
 def _are_codes(values: Sequence[str], labelled: Labelled) -> bool:
     """Digits that name something and count nothing: they are copied, and never converted."""
-    if sum(bool(_CODE.fullmatch(value)) for value in values) > len(values) // 20:
-        return True
-    if not all(value.isdigit() and len(value) > 4 for value in values):
+    plain = [value for value in values if value.isdigit()]
+    if 2 * len(plain) < len(values):
         return False
-    pairs = [(value, text) for cell, text in labelled for value in cell]
-    copied = sum(bool(re.search(rf"(?<![\d$€£]){v}(?![.,]?\d)", text)) for v, text in pairs)
-    return copied >= _found(Kind("number"), labelled) and copied > 0
+    marked = sum(bool(_CODE.fullmatch(value)) for value in values) > len(values) // 20
+    if not marked and any(len(value) < 5 for value in plain):
+        return False
+    copied = sum(
+        bool(re.search(rf"(?<![\d$€£]){re.escape(value)}(?![.,]?\d)", text))
+        for cell, text in labelled
+        for value in cell
+    )
+    return (marked or copied > 0) and copied >= _found(Kind("number"), labelled)
 
 
 def _found(kind: Kind, labelled: Labelled) -> int:
@@ -138,15 +143,19 @@ def _settle(kind: Kind, habit: str, vote: Callable[[str], int], labelled: Labell
         ]
     ayes, noes = sum(each > 0 for each in votes), sum(each < 0 for each in votes)
     kind = reading(column, column if ayes == noes else ayes > noes)
-    if min(ayes, noes) > 0.15 * (ayes + noes):
-        example = "03/04/2020" if habit == "day_first" else "1.250"
-        return replace(kind, settled=False, doubt=_DOUBTS["mixed"].format(example=example))
-    if ayes or noes:
+    mixed = min(ayes, noes) > 0.15 * (ayes + noes)
+    if (ayes or noes) and not mixed:
         return kind
+    kind = replace(kind, settled=False)
     matters = (open_cells and not evidence) or any(
-        yes.scan(text) != no.scan(text) for _, text in labelled
+        kind.is_ambiguous(text[start:end])
+        for cell, text in labelled
+        for value in cell
+        for start, end in kind.places(value, text)
     )
-    return replace(kind, settled=False, doubt=_DOUBTS[habit] if matters else None)
+    example = "03/04/2020" if habit == "day_first" else "1.250"
+    doubt = _DOUBTS["mixed" if mixed else habit].format(example=example)
+    return replace(kind, doubt=doubt if matters else None)
 
 
 def _ways(vote: int) -> tuple[bool, ...]:

@@ -27,8 +27,10 @@ _NUMBER = re.compile(
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _CURRENCY = rf"(?P<currency>(?:\b[A-Z]{{1,2}})?[{_SIGNS}]|(?<![^\W\d])[^\W\d_]{{2,5}}(?![^\W\d]))"
 _BEFORE = re.compile(rf"{_CURRENCY}\.? {{0,3}}[-−]?\Z")
-_AFTER = re.compile(rf"(?:[.,][-–]{{1,2}})?\s?(?:(?P<percent>%|per ?cent\b)|{_CURRENCY}(?! ?\d))")
+_AFTER = re.compile(rf"(?:[.,][-–]{{1,2}})?\s?(?:(?P<percent>%|per ?cent\b)|{_CURRENCY})")
+_DIGIT_BEFORE, _DIGIT_AFTER = re.compile(r"\d ?\Z"), re.compile(r" ?\d")
 _SCALE = re.compile(r"\s?([A-Za-z]{1,10})\b")
+_SCALE_WORD = re.compile("|".join(_SCALES), re.IGNORECASE)
 _MINUS = re.compile(r"(?<![\w\-−)%])(?<!\d )[-−]\Z")
 _UNIT = re.compile(r" ?[^\W\d_][^\d\s]{0,5}|")
 _MOST_DIGITS = 24
@@ -61,6 +63,10 @@ def _with_surroundings(form: Form, text: str, start: int, end: int, number: Deci
     """Take in the currency, the sign and a word such as "million"."""
     unit, negative = "", False
     before = _BEFORE.search(text, max(start - 9, 0), start)
+    # In the row "12,50 € 25,00 €" each sign belongs to the number before it.
+    trails = form.documents_decimal_comma
+    if before and trails and _DIGIT_BEFORE.search(text, max(before.start() - 2, 0), before.start()):
+        before = None
     if before and _is_currency(before["currency"]):
         start, unit, negative = before.start(), before["currency"], before[0][-1] in "-−"
     if scale := _SCALE.match(text, end):
@@ -68,6 +74,8 @@ def _with_surroundings(form: Form, text: str, start: int, end: int, number: Deci
         if power := _SCALES.get(word) or (unit and _SCALES_OF_MONEY.get(word)):
             number, end = number.scaleb(power), scale.end()
     after = None if unit else _AFTER.match(text, end)
+    if after and after["currency"] and not trails and _DIGIT_AFTER.match(text, after.end()):
+        after = None
     if after and (after["percent"] or _is_currency(after["currency"])):
         end, unit = after.end(), after["currency"] or "%"
     if _MINUS.search(text, max(start - 1, 0), start):
@@ -103,16 +111,25 @@ def _spelled_out(text: str, language: str) -> Iterator[Mention]:
 
 
 def vote(text: str) -> int:
-    """Above zero if its numbers that can be read in one way only have a decimal comma."""
-    total = 0
-    for digits in _RUNS.findall(text):
-        parts = _NUMBER.fullmatch(digits)
-        if parts and not _EITHER.fullmatch(digits):
-            if parts["point"]:
-                total += 1 if parts["point"] == "," else -1
-            else:
-                total += (parts["group"] == ".") - (parts["group"] == ",")
-    return total
+    """Above zero if it has decimal commas. Amounts decide, since 3.1 may number a section."""
+    amounts = others = 0
+    for run in _RUNS.finditer(text):
+        if run[0].isdigit() or not (parts := _NUMBER.fullmatch(run[0])):
+            continue
+        mention = _with_surroundings(Form(), text, *run.span(), Decimal(0))
+        if _EITHER.fullmatch(run[0]):
+            if mention.unit not in ("", "%") and not _SCALE_WORD.search(
+                text, run.end(), mention.end
+            ):
+                amounts += 1 if "." in run[0] else -1  # money seldom has three decimals
+            continue
+        comma = (parts["point"] == ",") - (parts["point"] == ".")
+        comma = comma or (parts["group"] == ".") - (parts["group"] == ",")
+        if parts["group"] or mention.unit:
+            amounts += comma
+        else:
+            others += comma
+    return amounts or others
 
 
 def fills(cell: str, mention: Mention) -> bool:

@@ -103,6 +103,21 @@ def given_name_first(value: str) -> str | None:
     return f"{given.strip()} {surname}{suffix}"
 
 
+def unabbreviated_places(value: str, text: str) -> list[Span]:
+    """Where a word that the value shortens stands in full: Incorporated for Inc., or Limited."""
+    shortened = re.search(r"(?<=\s)([^\W\d_]{2,5})\.(?=\W|$)", value)
+    if not shortened:
+        return []
+    in_full = re.compile(r"[\s,]+(" + r"[^\W\d_]*?".join(shortened[1]) + r"[^\W\d_]*)", re.I)
+    before, after = value[: shortened.start()], value[shortened.end() :]
+    words = {
+        found[1].lower()
+        for _, end in exact_places(before.rstrip(" ,"), text)
+        if (found := in_full.match(text, end, end + 30))
+    }
+    return [span for word in words for span in exact_places(before + word + after, text)]
+
+
 def near_places(value: str, text: str) -> list[Span]:
     """Where a long value stands with a slip of the pen, in the table or in the document."""
     from rapidfuzz import fuzz
