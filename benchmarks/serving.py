@@ -12,6 +12,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -19,6 +20,7 @@ import numpy as np
 
 from robust_qa import Reader
 from robust_qa.labels.inputs import read_inputs
+from robust_qa.model.fast_form import fast_form
 from robust_qa.task.examples import Example, shuffle_key
 
 
@@ -50,6 +52,18 @@ def compare(reader: Reader, url: str, examples: Sequence[Example], clients: int)
     )
 
 
+def round_trip(url: str) -> float:
+    """The median seconds that the server adds to a request on a kept connection."""
+    connection, seconds = HTTPConnection(url.removeprefix("http://")), []
+    for _ in range(50):
+        began = time.perf_counter()
+        connection.request("GET", "/health")
+        connection.getresponse().read()
+        seconds.append(time.perf_counter() - began)
+    connection.close()
+    return float(np.median(seconds))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="an export, a folder or a hub id")
@@ -61,11 +75,12 @@ def main() -> None:
 
     examples = [e for file in options.files for e in read_inputs([file], {}, ())]
     examples = sorted(examples, key=lambda e: shuffle_key(0, e.id))[: options.questions]
-    reader = Reader.load(options.model)
+    reader = Reader.load(fast_form(options.model))
     command = [sys.executable, "-m", "robust_qa", "serve", "--model", options.model, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().strip()
+            print(f"/health on a kept connection: {1000 * round_trip(url):.1f} ms")
             compare(reader, url, examples[: options.clients], options.clients)  # to warm up
             for _ in range(options.rounds):
                 print(compare(reader, url, examples, options.clients), flush=True)
