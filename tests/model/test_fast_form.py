@@ -24,7 +24,7 @@ def made(tmp_path, monkeypatch):
 
     def counted(source, target, **options):
         sources.append(source)
-        export_int8(source, target, **options)
+        return export_int8(source, target, **options)
 
     monkeypatch.setattr(export, "export_int8", counted)
     monkeypatch.setattr(calibration, "_TOKENS", 1000)
@@ -97,6 +97,17 @@ def test_a_model_that_cannot_be_exported_is_tried_once(tiny_folder, made, monkey
     monkeypatch.setattr(export, "export_int8", refuse)
     assert fast_form(tiny_folder) == fast_form(tiny_folder) == tiny_folder
     assert made == [tiny_folder]
+
+
+def test_a_model_that_rounding_would_spoil_answers_as_it_is(tmp_path, made):
+    model = tiny_model()
+    with torch.no_grad():  # attention so sharp that the least rounding turns it elsewhere
+        for block in model.distilbert.transformer.layer:
+            block.attention.q_lin.weight *= 1000
+            block.attention.v_lin.weight *= 10
+    model.save_pretrained(folder := save_tiny_model(tmp_path / "brittle"))
+    assert fast_form(folder) == fast_form(folder) == folder
+    assert made == [folder]
 
 
 def test_a_cache_that_cannot_be_written_costs_only_speed(tiny_folder, tmp_path, caplog):

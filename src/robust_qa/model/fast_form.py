@@ -16,6 +16,8 @@ from robust_qa.files.store.digests import digest
 from robust_qa.hub import locate_model
 from robust_qa.model.manifest import (
     FORMAT,
+    MOST_ROUNDING_ERROR,
+    ONNX_FILE,
     SETTINGS,
     SETTINGS_FILE,
     UnexportableError,
@@ -93,14 +95,22 @@ def _export_once(folder: Path, cached: Path, name: str) -> None:
     with locked(cached.parent / ".lock"):
         if _is_settled(cached, folder):  # by the command that held the lock
             return
-        from robust_qa.model.export import export_int8
-
         with replacing_folder(cached) as draft:
-            try:
-                export_int8(folder, draft)
-            except UnexportableError as error:
-                log.info("%s", error)
-                (draft / _REFUSAL).write_text(str(error), encoding="utf-8")
+            if refusal := _export_or_refuse(folder, draft):
+                log.info("The full model will answer, as %s.", refusal)
+                (draft / ONNX_FILE).unlink(missing_ok=True)
+                (draft / _REFUSAL).write_text(refusal, encoding="utf-8")
         by_use = sorted(cached.parent.glob("[!.]*"), key=lambda path: path.stat().st_mtime)
         for unused in by_use[:-_MOST_CACHED]:
             shutil.rmtree(unused, ignore_errors=True)
+
+
+def _export_or_refuse(folder: Path, draft: Path) -> str | None:
+    """Nobody has asked for this export, so it must not cost them answers."""
+    from robust_qa.model.export import export_int8
+
+    try:
+        error = export_int8(folder, draft)
+    except UnexportableError:
+        return "its architecture cannot be exported"
+    return None if error <= MOST_ROUNDING_ERROR else "rounding to int8 would change its answers"

@@ -1,16 +1,21 @@
 """The files of an export, and the record of which model they were made from."""
 
 import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from robust_qa.errors import UserError
+from robust_qa.files.atomic import locked
 from robust_qa.files.store.digests import digest
 
 ONNX_FILE = "reader-int8.onnx"
 MANIFEST, FORMAT = "export.json", 2
-SETTINGS_FILE = "robust_qa.json"
-SETTINGS = SETTINGS_FILE, "fields.json", "fields.npz"  # what decides answers, besides the weights
+SETTINGS_FILE, FIELDS_FILE = "robust_qa.json", "fields.npz"
+SETTINGS = SETTINGS_FILE, FIELDS_FILE, "fields.json"  # what decides answers, besides the weights
+MOST_ROUNDING_ERROR = 0.15  # of the logits' spread; the default model's is 0.04
 _DESCRIPTIONS = "config.json", "tokenizer_config.json", "README.md"
 _WEIGHTS = "config.json", "model*.safetensors", "*token*.json", "vocab.*", "merges.txt", "*.model"
 
@@ -68,7 +73,46 @@ def is_export_of(export: Path, source: Path) -> bool:
         return False
     return (
         bool(manifest.get("source"))
-        and all((export / name).is_file() for name in manifest["files"])
+        and all((export / name).is_file() for name in manifest["files"] if name != "README.md")
+        and (export / ONNX_FILE).stat().st_size > 0
         and all(digest(export / name) == digest(source / name) for name in SETTINGS)
         and manifest["source"] == weights_digest(source)
     )
+
+
+@contextmanager
+def replacing_export(out: Path, source: Path) -> Iterator[Path]:
+    """Yield a draft for an export of `source`, whose files then replace those of any in `out`.
+
+    The folder itself stays where it is: it may be a mount point, or a shell's working folder.
+    """
+    _refuse_to_overwrite(out, source)  # before the lock, so that a refusal leaves no trace
+    busy = f"Wait for the export that is writing to {out}, or choose another --out."
+    with locked(out / ".export.lock", busy):
+        draft = out / ".export.draft"
+        shutil.rmtree(draft, ignore_errors=True)  # of one that was killed
+        draft.mkdir()
+        try:
+            yield draft
+            _refuse_to_overwrite(out, source)
+            if earlier := exported_files(out):
+                # Until the last file is in, an empty graph marks the folder as an export's, but
+                # not as one that could answer with a mixture of two models.
+                (draft / "empty").touch()
+                (draft / "empty").replace(out / ONNX_FILE)
+            for file in list(out.iterdir()):
+                if file.name in earlier and file.name not in (ONNX_FILE, MANIFEST):
+                    file.unlink()
+            for name in (MANIFEST, "tokenizer.json", *copied_files(source), ONNX_FILE):
+                (draft / name).replace(out / name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _refuse_to_overwrite(out: Path, source: Path) -> None:
+    if not next(folder for folder in (out, *out.absolute().parents) if folder.exists()).is_dir():
+        raise UserError(f"Choose another --out; {out} lies under a file.")
+    # Another model's settings would not be overwritten, but this one would answer by them.
+    for name in sorted({*files_of_export(source), *SETTINGS} - set(exported_files(out))):
+        if (out / name).exists():
+            raise UserError(f"{out / name} is not from an earlier export; choose another --out.")

@@ -36,11 +36,18 @@ def open_session(graph: Path | bytes, threads: int | None = None) -> Any:
 
 
 def onnx_predictor(folder: Path) -> Callable[[Windows], np.ndarray]:
+    file = folder / ONNX_FILE
     try:
-        session = open_session(folder / ONNX_FILE)
+        session, written = open_session(file), file.stat().st_mtime_ns
     except Exception as error:  # the runtime's errors share no narrower base
-        raise UserError(f"{folder / ONNX_FILE} is damaged; export it again.") from error
-    single_threaded = cache(lambda: open_session(folder / ONNX_FILE, threads=1))
+        raise UserError(f"{file} is damaged; export it again.") from error
+
+    @cache
+    def single_threaded() -> Any:
+        """Unless the file has been deleted or replaced since the first session was opened."""
+        unchanged = file.is_file() and file.stat().st_mtime_ns == written
+        return open_session(file, threads=1) if unchanged else None
+
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     streams = _thread_limit() or cores or 1
     shareable = 0  # windows so far, in calls that had enough for every core
@@ -50,11 +57,18 @@ def onnx_predictor(folder: Path) -> Callable[[Windows], np.ndarray]:
         nonlocal shareable
         if streams > 1 and len(windows) >= 4 * streams:
             shareable += len(windows)
-            if shareable >= _MANY_WINDOWS:
+            if shareable >= _MANY_WINDOWS and single_threaded():
                 return run_windows(single_threaded(), windows, streams)
         return run_windows(session, windows)
 
     return predict
+
+
+def run_window(session: Any, windows: Windows, window: int) -> list[np.ndarray]:
+    """Each output of the graph, at the window's slots."""
+    outputs = session.run(None, {"tokens": np.stack(windows.inputs(window)).astype(np.int64)})
+    slots = np.append(0, windows.passage_offset[window] + np.arange(windows.size[window]))
+    return [output[slots] for output in outputs]
 
 
 def run_windows(session: Any, windows: Windows, streams: int = 1) -> np.ndarray:
@@ -62,9 +76,8 @@ def run_windows(session: Any, windows: Windows, streams: int = 1) -> np.ndarray:
     logits = np.empty((windows.slot_bounds[-1], 2), np.float32)
 
     def run(window: int) -> None:
-        (tokens,) = session.run(None, {"tokens": np.stack(windows.inputs(window)).astype(np.int64)})
-        passage = windows.passage_offset[window] + np.arange(windows.size[window])
-        logits[slice(*windows.slot_bounds[window : window + 2])] = tokens[[0, *passage]]
+        slots = slice(*windows.slot_bounds[window : window + 2])
+        (logits[slots], *_) = run_window(session, windows, window)
 
     with ThreadPoolExecutor(streams) as pool:
         finished = (pool.map if streams > 1 else map)(run, range(len(windows)))

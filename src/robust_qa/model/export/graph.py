@@ -34,13 +34,13 @@ class Graph:
         self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
         return self._constants[-1].name
 
-    def finished(self, logits: str) -> onnx.ModelProto:
-        graph = helper.make_graph(
-            self._nodes,
-            "reader",
-            [helper.make_tensor_value_info("tokens", onnx.TensorProto.INT64, [2, "length"])],
-            [helper.make_tensor_value_info(logits, onnx.TensorProto.FLOAT, ["length", 2])],
-            self._constants,
-        )
+    def finished(self, logits: str, *states: str) -> onnx.ModelProto:
+        described, real = helper.make_tensor_value_info, onnx.TensorProto.FLOAT
+        inputs = [described("tokens", onnx.TensorProto.INT64, [2, "length"])]
+        outputs = [described(logits, real, ["length", 2])]
+        outputs += [described(state, real, ["length", "width"]) for state in states]
+        graph = helper.make_graph(self._nodes, "reader", inputs, outputs)
         opsets = [helper.make_opsetid(*opset) for opset in _OPSETS.items()]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        model.graph.initializer.extend(self._constants)  # last, as each step above copies its input
+        return model

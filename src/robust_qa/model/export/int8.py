@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import onnx
-from torch import nn
 
-from robust_qa.model.export.calibration import Calibration
 from robust_qa.model.export.graph import Graph
 
 # How much of an outlying channel's size moves from the activations to the weights, as in
@@ -17,36 +15,50 @@ _TINY = 1e-12  # a row of zeros has no scale
 
 
 @dataclass(frozen=True)
+class Layer:
+    """A linear layer. It wants its inputs divided by `smoothing`, where there is one."""
+
+    smoothing: np.ndarray | None
+    weights: np.ndarray  # [inputs, outputs]
+    scales: np.ndarray
+    bias: np.ndarray
+
+
+@dataclass(frozen=True)
 class Activations:
-    """The names of uint8 values that stand for `(values - zero) * scale * smoothing`."""
+    """The names of uint8 values that stand for `(values - zero) * scale`."""
 
     values: str
     scale: str
     zero: str
-    smoothing: np.ndarray
-    mean: np.ndarray
 
     def rows(self, graph: Graph, kept: str) -> "Activations":
         return replace(self, values=graph("Gather", self.values, kept))
 
 
-def quantise(graph: Graph, hidden: str, layer: nn.Module, seen: Calibration) -> Activations:
-    """The range is that of each window as it comes, so no text can overflow the calibration's."""
-    peaks = seen.peaks[layer] + _TINY
-    smoothing = np.ones_like(peaks)
+def rounded_layer(
+    weights: np.ndarray, bias: np.ndarray, peaks: np.ndarray, means: np.ndarray
+) -> Layer:
+    """`peaks` and `means` are its inputs'. Layers with the same peaks can share `Activations`."""
+    peaks, smoothing = peaks + _TINY, None
     if peaks.max() > _OUTLYING * np.quantile(peaks, 0.98):  # else it is not worth its pass
         smoothing = np.maximum(peaks / np.median(peaks), 1) ** _SMOOTHING
-        hidden = graph("Mul", hidden, 1 / smoothing)
-    values, scale, zero = graph.several(3, "DynamicQuantizeLinear", hidden)
-    return Activations(values, scale, zero, smoothing, seen.means[layer] / smoothing)
-
-
-def linear(graph: Graph, given: Activations, layer: nn.Module) -> str:
-    weights = layer.get_parameter("weight").numpy().T * given.smoothing[:, None]
+        weights, means = weights * smoothing[:, None], means / smoothing
     rounded, scales = rounded_weights(weights)
     # Some channels are far from zero at every token, so their rounding errors do not cancel.
-    bias = layer.get_parameter("bias").numpy() + given.mean @ (weights - rounded * scales)
-    operands = given.values, rounded, given.scale, scales, given.zero, "", bias
+    bias = bias + means @ weights - (means @ rounded.astype(np.float32)) * scales
+    return Layer(smoothing, np.ascontiguousarray(rounded), scales, bias)
+
+
+def quantise(graph: Graph, hidden: str, layer: Layer) -> Activations:
+    """The range is that of each window as it comes, so no text can overflow the calibration's."""
+    if layer.smoothing is not None:
+        hidden = graph("Mul", hidden, 1 / layer.smoothing)
+    return Activations(*graph.several(3, "DynamicQuantizeLinear", hidden))
+
+
+def linear(graph: Graph, given: Activations, layer: Layer) -> str:
+    operands = given.values, layer.weights, given.scale, layer.scales, given.zero, "", layer.bias
     return graph("com.microsoft.MatMulIntegerToFloat", *operands)
 
 
@@ -56,8 +68,8 @@ def rounded_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     CPUs without VNNI add the products of two neighbouring inputs in 16 bits, and saturate. The
     usual remedy is to give up a bit of every weight. Bounding each pair's sum costs half as much.
     """
-    pairs = np.add.reduceat(weights, np.arange(0, len(weights), 2))
-    scales = np.maximum(np.abs(weights).max(0), np.abs(pairs).max(0)) / 127 + _TINY
+    pairs = weights[:-1:2] + weights[1::2]
+    scales = np.maximum(np.abs(weights).max(0), np.abs(pairs).max(0, initial=0)) / 127 + _TINY
     return np.rint(weights / scales).astype(np.int8), scales
 
 

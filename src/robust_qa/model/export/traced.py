@@ -29,14 +29,20 @@ class _OneWindow(torch.nn.Module):
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """The exporter's deprecations and advice, and the whole graph that it prints on failing."""
-    with (
-        warnings.catch_warnings(action="ignore"),
-        without_warnings(),
-        redirect_stderr(io.StringIO()),
-    ):
-        yield
+def _quiet(model: PreTrainedModel) -> Iterator[None]:
+    """Hide the exporter's warnings, and the whole graph that it prints on failing."""
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            without_warnings(),
+            redirect_stderr(io.StringIO()),
+        ):
+            yield
+    except Exception as error:  # the exporter's and the runtime's errors share no narrower base
+        raise UnexportableError(
+            f"A {model.config.model_type} model cannot be exported to ONNX "
+            f"({type(error).__name__}); use it as it is, or choose a BERT, RoBERTa or DistilBERT."
+        ) from error
 
 
 def trace(model: PreTrainedModel) -> onnx.ModelProto:
@@ -45,29 +51,24 @@ def trace(model: PreTrainedModel) -> onnx.ModelProto:
     example, other = (
         torch.stack([torch.arange(5, n), torch.zeros(n - 5).long()]) for n in (25, 60)
     )
-    try:
-        with _quiet():
-            model.set_attn_implementation("eager")
-            shapes = ({1: torch.export.Dim.DYNAMIC},)
-            program = torch.onnx.export(reader, (example,), dynamic_shapes=shapes, verbose=False)
-            graph = program.model_proto  # type: ignore[union-attr]
-            (logits,) = open_session(graph.SerializeToString()).run(None, {"tokens": other.numpy()})
-            np.testing.assert_allclose(logits, reader(other).detach(), atol=0.01)
-    except Exception as error:  # the exporter's and the runtime's errors share no narrower base
-        raise UnexportableError(
-            f"A {model.config.model_type} model cannot be exported to ONNX "
-            f"({type(error).__name__}); use it as it is, or choose a BERT, RoBERTa or DistilBERT."
-        ) from error
+    with _quiet(model):
+        model.set_attn_implementation("eager")
+        shapes = ({1: torch.export.Dim.DYNAMIC},)
+        program = torch.onnx.export(reader, (example,), dynamic_shapes=shapes, verbose=False)
+        graph = program.model_proto  # type: ignore[union-attr]
+        (logits,) = open_session(graph.SerializeToString()).run(None, {"tokens": other.numpy()})
+        np.testing.assert_allclose(logits, reader(other).detach(), atol=0.01)
     del graph.graph.value_info[:]  # the quantiser infers shapes itself, and trips over these
     for node in graph.graph.node:
         del node.metadata_props[:]  # stack traces, with paths of this machine
     return graph
 
 
-def quantised(graph: onnx.ModelProto) -> onnx.ModelProto:
-    from onnxruntime.quantization import QuantType, quantize_dynamic
+def quantised_trace(model: PreTrainedModel) -> onnx.ModelProto:
+    graph = trace(model)
+    from onnxruntime.quantization import QuantType, quantize_dynamic  # its telemetry is now off
 
-    with tempfile.TemporaryDirectory() as scratch, _quiet():
+    with tempfile.TemporaryDirectory() as scratch, _quiet(model):
         quantize_dynamic(
             graph,
             file := Path(scratch) / "int8.onnx",
