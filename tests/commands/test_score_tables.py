@@ -38,3 +38,15 @@ def test_json_lines_are_scored_too(tmp_path):
     scores = json.loads(scored(tmp_path, "\n".join(lines), "--json", name="filled.jsonl"))
     assert scores["fields"]["Term"]["f1"] == 50
     assert scores["missing_columns"] == ["Date", "Parties"]
+
+
+def test_the_true_table_may_have_bare_names_under_any_heading(tmp_path):
+    (true := tmp_path / "true.csv").write_text("Total,Vertrag\n5,acme\n")
+    (filled := tmp_path / "filled.csv").write_text("Total,Vertrag\n5.00,acme.pdf\n")
+    assert "F1 100.0" in CliRunner().invoke(score, [str(true), str(filled)]).stdout
+
+
+def test_predictions_that_name_their_source_are_no_table_of_fields(tmp_path):
+    (gold := tmp_path / "gold.csv").write_text("id,question,context,answer\n1,Who?,Ann did.,Ann\n")
+    (given := tmp_path / "given.csv").write_text("id,prediction,source\n1,Ann,a.pdf\n")
+    assert "all questions" in CliRunner().invoke(score, [str(gold), str(given)]).stdout

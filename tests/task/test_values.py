@@ -272,3 +272,9 @@ def test_in_a_row_of_amounts_each_keeps_its_own_currency():
     european = Kind("number", documents_decimal_comma=True)
     assert mentioned(european, "12,50 € 25,00 €") == ["12,50 €", "25,00 €"]
     assert mentioned(NUMBER, "2 $12.50 $25.00") == ["2", "$12.50", "$25.00"]
+
+
+def test_a_column_of_months_drops_the_day():
+    kind = of_column("May 1931", "June 1950")
+    assert placed(kind, "April 1943", "It began on 19 April 1943.") == ["19 April 1943"]
+    assert kind.written("1 August 1944") == "August 1944"

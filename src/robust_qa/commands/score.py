@@ -27,13 +27,13 @@ def score(
 
     Or score a filled table of fields against the true one, for each field.
     """
-    from robust_qa.labels.field_tables import is_field_table
+    from robust_qa.labels.field_tables.scoring import are_field_tables
     from robust_qa.labels.inputs import read_inputs
     from robust_qa.labels.predictions import read_predictions
     from robust_qa.task.examples import Status
     from robust_qa.task.metrics import score_predictions
 
-    if not columns and (is_field_table(gold) or is_field_table(predictions)):
+    if not columns and are_field_tables(gold, predictions):
         _score_tables(gold, predictions, as_json)
         return
     examples = read_inputs([gold], columns, no_answer, need_passages=False)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,8 +38,11 @@ class FieldTable:
     notes: list[str]
 
 
-def is_field_table(table: Table, documents: Paths | None = None) -> bool:
-    """And no file of questions or labels. With `documents`, bare names under any heading count."""
+def is_field_table(table: Table, names: Collection[str] = ()) -> bool:
+    """And no file of questions or labels.
+
+    The documents' `names` let it recognise file names that lack both an ending and a usual heading.
+    """
     try:
         with blaming("the table"):
             if isinstance(table, str | Path):
@@ -50,7 +53,7 @@ def is_field_table(table: Table, documents: Paths | None = None) -> bool:
                     return False
             elif isinstance(table, Iterator):  # looking would use it up
                 return False
-            grid = read_grid(table, find_documents(documents) if documents else ())
+            grid = read_grid(table, names)
     except (UserError, TypeError):
         return False
     if set(SYNONYMS["question"].split()) & set(map(name_key, grid.headings)):

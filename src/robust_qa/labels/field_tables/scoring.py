@@ -10,12 +10,21 @@ from robust_qa.errors import UserError
 from robust_qa.files.json_values import json_values, looks_like_json
 from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
 from robust_qa.labels.columns import name_key
+from robust_qa.labels.field_tables import is_field_table
 from robust_qa.labels.field_tables.blanks import filled_stretch, values_of
 from robust_qa.labels.field_tables.grid import Grid, GridRow, name_matcher, read_grid
 from robust_qa.labels.field_tables.predictions import confirming_heading, find_predictions
 from robust_qa.task.values import Kind, cell_counts, learn_kind
 
 Column = dict[str, tuple[str, ...]]  # each document's values
+
+
+def are_field_tables(true_path: Path, filled_path: Path) -> bool:
+    if is_field_table(true_path):
+        return True
+    if not is_field_table(filled_path):
+        return False
+    return is_field_table(true_path, [row.document for row in read_grid(filled_path).rows])
 
 
 def score_tables(true_path: Path, filled_path: Path) -> dict[str, Any]:

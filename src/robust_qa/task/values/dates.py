@@ -43,7 +43,12 @@ _HAS_YEAR = re.compile(r"\d\d")
 
 
 def scan(form: Form, text: str) -> list[Mention]:
-    return [Mention(*found.span(), meaning) for found, meaning in _matches(form, text)]
+    length = 10 if _has_day(form.date_format) else 7  # a column of months drops the day
+    return [Mention(*found.span(), meaning[:length]) for found, meaning in _matches(form, text)]
+
+
+def _has_day(pattern: str) -> bool:
+    return "d" in re.sub("'.*?'", "", pattern)
 
 
 def _matches(form: Form, text: str) -> list[tuple[re.Match[str], str]]:
@@ -107,9 +112,9 @@ def _formatted(meaning: str, pattern: str, language: str, case: str = "") -> str
 
     if len(meaning) == 7:
         meaning += "-01"
-        if "d" in pattern:
+        if _has_day(pattern):
             pattern = "MMMM yyyy"
-    elif "d" not in pattern:
+    elif not _has_day(pattern):
         pattern = "d MMMM yyyy"
     day = date.fromisoformat(meaning)
     if not FIRST_YEAR <= day.year < FIRST_YEAR + 100:  # two digits would be read as another year
