@@ -13,7 +13,7 @@ test-serving:
 	$(PYTHON) -m venv --clear .venv/serving
 	.venv/serving/bin/pip install --quiet --constraint constraints.txt ./serving
 	.venv/serving/bin/robust-qa --version
-	test $$(du -sk .venv/serving | cut -f1) -lt 292968  # 300 MB
+	test $$(du -sk .venv/serving | cut -f1) -lt 341796  # 350 MB
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ from robust_qa import Reader
 from robust_qa.__main__ import main
 from robust_qa.answering.document_outputs import write_document_answers
 from robust_qa.answering.documents import DocumentAnswer, answer_documents
+from robust_qa.answering.resuming import reader_key
 from robust_qa.documents import Document
 
 BANK, RENT = "Which bank is the rent paid to?", "How much is the rent?"
@@ -69,11 +70,12 @@ def test_table_asks_each_question_of_its_own_document(run, tmp_path):
     ]
 
 
-def test_questions_and_earlier_answers_in_the_folder_are_no_documents(run):
+@pytest.mark.parametrize("outputs", [("a.csv", "a.csv"), ("a.html", "a.html", "b.xlsx", "c.csv")])
+def test_questions_and_earlier_answers_in_the_folder_are_no_documents(run, outputs):
     shutil.move("questions.txt", "leases/old")
-    for _ in range(2):
+    for name in outputs:
         result = run(
-            "leases/old/questions.txt", "--documents", "leases/old", "--out", "leases/old/a.csv"
+            "leases/old/questions.txt", "--documents", "leases/old", "--out", f"leases/old/{name}"
         )
         assert "Documents read: 1 of 1." in result.stderr
 
@@ -97,34 +99,91 @@ def test_mistake_ends_with_its_cause_and_loses_nothing(run, tmp_path, arguments,
     assert (tmp_path / "kept.html").read_text() == "<p>Kept"
 
 
-def test_long_document_is_searched_and_the_page_is_right(tmp_path, reader):
+@pytest.mark.parametrize(
+    ("question", "most_unread"), [("Who opened the vault?", 0.9), ("Who unlocked a safe?", 0.5)]
+)
+def test_long_document_is_searched_until_the_answer_is_found(
+    tmp_path, reader, question, most_unread
+):
+    """The second question shares no word with its answer, so the first windows miss it."""
     pages = [
-        [f"Shelf {page}-{n} of the archive holds maps." for n in range(40)] for page in range(20)
+        [f"Shelf {page}-{n} of the archive holds maps." for n in range(40)] for page in range(8)
     ]
-    pages[16][20] = "The vault was opened by Nora Quist."
-    read = []
-    counting = replace(reader, predict=lambda w: read.append(w.size.sum()) or reader.predict(w))
-    path = print_pdf(tmp_path / "archive.pdf", *pages)
-    (found,) = answer_documents(counting, "Who opened the vault?", path)
-    assert (found.document, found.page, found.text) == ("archive.pdf", 17, "Nora Quist")
-    assert sum(read) < 1600  # tokens, of about 9,000
+    pages[6][20] = "The vault was opened by Nora Quist."
+    (found,) = answer_documents(reader, question, print_pdf(tmp_path / "archive.pdf", *pages))
+    assert (found.document, found.page, found.text) == ("archive.pdf", 7, "Nora Quist")
+    assert most_unread - 0.5 <= found.unread < most_unread
 
 
 def test_long_document_without_the_answer_says_so(tmp_path, reader):
-    (tmp_path / "a.txt").write_text("".join(f"Shelf {n} holds maps of Leith. " for n in range(900)))
+    (tmp_path / "a.txt").write_text("".join(f"Shelf {n} holds maps of Leith. " for n in range(200)))
     (found,) = reader.answer_documents(RENT, tmp_path)
     assert (found.text, found.reason) == ("", "the document seems not to hold the answer")
 
 
-def test_grid_tells_sure_answers_from_unsure_and_missing_ones(tmp_path):
-    rows = [
-        DocumentAnswer("Who?", "a", text="Ada", confidence=0.9),
-        DocumentAnswer("When?", "a", text="May", confidence=0.04),
-        DocumentAnswer("Why?", "a", confidence=0.9, reason="not there"),
-    ]
-    write_document_answers([(Document("a", tmp_path, ""), rows)], tmp_path / "a.xlsx")
-    _, cells = load_workbook(tmp_path / "a.xlsx")["By document"].values
-    assert cells == ("a", "Ada", "May (4% sure)", "(not found)")
+def test_stopped_command_goes_on_from_the_documents_that_were_finished(run, monkeypatch):
+    answer, asked = Reader.answer_examples, []
+
+    def stopping_once(reader, examples, top_k=1):
+        asked.append(examples[0].document)
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return answer(reader, examples, top_k)
+
+    monkeypatch.setattr(Reader, "answer_examples", stopping_once)
+    command = "--question", "Which bank?", "--documents", "leases"
+    stopped, resumed = run(*command), run(*command)
+    assert (stopped.exit_code, resumed.exit_code) == (1, 0)
+    assert asked == ["loft.pdf", "old/cellar.md", "old/cellar.md"]
+    assert resumed.stdout.startswith(stopped.stdout.strip())
+    assert "Harbour Savings Bank" in stopped.stdout
+
+
+def test_finished_answers_are_not_those_of_another_model_or_setting(reader):
+    other_weights = replace(reader, predict=lambda windows: reader.predict(windows) + 0.001)
+    readers = reader, replace(reader), other_weights, replace(reader, threshold=0.5)
+    first, same, *others = map(reader_key, readers)
+    assert first == same
+    assert first not in others
+
+
+def test_lost_part_and_scan_are_named_beside_the_answers_in_every_output(run, tmp_path, cases):
+    (folder := tmp_path / "mixed").mkdir()
+    shutil.copy(cases / "documents/ocr_receipt.pdf", folder)
+    (folder / "cut.pdf").write_bytes((tmp_path / "leases/loft.pdf").read_bytes()[:-7])
+    for name in ("a.xlsx", "a.csv", "a.jsonl", "a.html"):
+        result = run(
+            "--question", "What was the total paid?", "--documents", "mixed", "--out", name
+        )
+        assert "Read only in part: 1." in result.stderr
+    for name in ("a.csv", "a.jsonl", "a.html"):
+        assert "damaged in part" in (tmp_path / name).read_text()
+    cut, scan = map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())
+    assert (cut["scanned"], scan["scanned"], scan["warning"]) == (False, True, None)
+    _, (_, cut), (_, scan) = load_workbook("a.xlsx")["By document"].values
+    assert cut.endswith("file read in part)")
+    assert scan == "17.60 (from a scan)"
+
+
+@pytest.mark.parametrize(
+    ("answer", "cell"),
+    [
+        ({"text": "Ada", "confidence": 0.9, "unread": 0.8}, "Ada"),
+        ({"text": "May", "confidence": 0.04}, "May (4% sure)"),
+        ({"confidence": 0.9, "reason": "none"}, "(not found)"),
+        ({"confidence": 0.49, "reason": "none"}, "(not found, 49% sure)"),
+        (
+            {"confidence": 0.3, "reason": "none", "unread": 0.6},
+            "(not found, 30% sure, 60% not searched)",
+        ),
+    ],
+)
+def test_grid_tells_sure_answers_from_unsure_and_missing_ones(tmp_path, answer, cell):
+    results = [(Document("a", tmp_path, ""), [DocumentAnswer("Who?", "a", **answer)])]
+    for name in ("a.xlsx", "a.html"):
+        write_document_answers(results, tmp_path / name)
+    assert load_workbook(tmp_path / "a.xlsx")["By document"]["B2"].value == cell
+    assert answer.get("text") or f">{cell}<" in (tmp_path / "a.html").read_text()
 
 
 HOSTILE = '=1+1 </div><script>document.title="run"</script><img src="a.png"> {{ 7*7 }} 😀 & more'
@@ -164,3 +223,16 @@ def test_page_highlights_answers_in_place_and_runs_nothing(tmp_path, hostile):
         assert "".join(page.locator(".text mark").all_text_contents()) == HOSTILE[:48]
         page.locator("td a").last.click()
         assert page.locator(".text :target + mark").text_content() == HOSTILE[11:20]
+
+        long = "Maps.\n" * 400 + "Ada"
+        rows = [DocumentAnswer("Who?", "a b#.pdf", 1, "Ada", len(long) - 3, len(long), 0.9)]
+        write_document_answers([(Document("a", tmp_path / "a b#.pdf", long, (0,)), rows)] * 3, path)
+        page.goto("about:blank")
+        page.goto(path.as_uri())
+        page.locator("td a").nth(1).click()
+        heading, question = (page.locator(f"#d2 {tag}").bounding_box() for tag in ("header", "h3"))
+        assert 0 <= heading["y"] < heading["y"] + heading["height"] <= question["y"] < 300
+        link = page.locator("#d2 a", has_text="page 1").evaluate("link => link.href")
+        assert link == f"{(tmp_path / 'a b#.pdf').as_uri()}#page=1"
+        page.locator("#d2 a", has_text="Back").click()
+        assert page.locator("tr:target").get_attribute("id") == "row2"

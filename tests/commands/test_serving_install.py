@@ -78,6 +78,22 @@ def test_it_answers_a_file_with_an_export(small_python, export, tmp_path):
     assert found["text"] == ASKED[1][found["start"] : found["end"]] != ""
 
 
+def test_it_reads_and_shows_pdfs_reads_word_and_says_what_it_lacks(small_python, cases):
+    program = """
+import sys
+from pathlib import Path
+from robust_qa.documents import read_documents
+from robust_qa.documents.page_images import page_image
+pdf, word, *rest = read_documents({name: Path(name) for name in sys.argv[1:]})
+print(pdf.warnings, page_image(pdf, 1, 90).height, word.text, *(f.message for f in rest), sep="\\n")
+"""
+    names = "partly_scanned.pdf", "field_merge.docx", "memo.rtf", "scanned_with_stamp.pdf"
+    out, _ = small_python("-c", program, *(cases / "documents" / n for n in names)).communicate()
+    partly, height, word, *refusals = out.splitlines()
+    assert (height, word) == ("90", "This agreement is made with Dunlin Press for one year.")
+    assert ["the full install" in line for line in (partly, *refusals)] == [True] * 3
+
+
 def test_it_serves_an_export(small_python, export):
     with small_python("-m", "robust_qa", "serve", "--model", export, "--port", 0) as server:
         try:

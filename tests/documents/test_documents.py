@@ -1,5 +1,6 @@
 import os
 import zipfile
+from email.message import EmailMessage
 
 import docx
 import pytest
@@ -69,6 +70,90 @@ def test_what_a_browser_hides_is_left_out(tmp_path):
     assert read_document(written(tmp_path / "a.html", html)).text == "Shown\nAfter the end"
 
 
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<style>@media print {.b {display:none}} p.a, #c {display:none}</style>"
+         "<p class='x a'>1<p class=b>2<p id=c>3", "2"),
+        ("<p>$40<sup>1</sup> on the 4<sup>th</sup>, 9 m<sup>2</sup>", "$40^1 on the 4th, 9 m^2"),
+        ("<p><span style='text-decoration: line-through'>100</span>900", "900"),
+        ("<ol start=4 type=i><li><p>Rent</p><li>Pets</ol>", "iv. Rent\nv. Pets"),
+        ("<table><tr><td rowspan=2>A<td>1<td rowspan=2>B<tr><td>2<tr><td>C<td>3</table>",
+         "A | 1 | B\nA | 2 | B\nC | 3"),
+        ("<input type=checkbox checked>Post <input value=Ada><input type=hidden value=7>"
+         "<select><option>May<option selected>June</select>", "☒ Post Ada June"),
+    ],
+)  # fmt: skip
+def test_page_reads_as_a_browser_shows_it(tmp_path, html, text):
+    assert read_document(written(tmp_path / "a.html", html)).text == text
+
+
+def field(code, result="", settings=""):
+    parts = [
+        f'<w:fldChar w:fldCharType="begin">{settings}</w:fldChar>',
+        f"<w:instrText>{code}</w:instrText>",
+        '<w:fldChar w:fldCharType="separate"/>',
+        f"<w:t>{result}</w:t>",
+        '<w:fldChar w:fldCharType="end"/>',
+    ]
+    return "</w:r><w:r>".join(parts)
+
+
+@pytest.mark.parametrize(
+    ("run", "line"),
+    [
+        (field("MERGEFIELD Name", "Ada"), "Ada"),
+        (
+            field("FORMCHECKBOX", "", "<w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData>"),
+            "☒",
+        ),
+        ('<w:sym w:font="Wingdings" w:char="F0A8"/>', "☐"),
+        ('<w:rPr><w:strike w:val="0"/></w:rPr><w:t>Kept</w:t>', "Kept"),
+        ("<w:t>A</w:t></w:r><w:r><w:rPr><w:dstrike/></w:rPr><w:t>B</w:t>", "A"),
+    ],
+)
+def test_word_shows_results_and_states_but_no_codes(tmp_path, run, line):
+    path = with_body(tmp_path / "a.docx", "<w:t>Lease</w:t>", run)
+    assert read_document(path).text.splitlines()[0] == line
+
+
+def test_word_takes_numbers_and_hiding_from_styles(tmp_path):
+    file = docx.Document()
+    file.styles["Quote"].font.hidden = True
+    for text, style in [("Rent", "List Number"), ("Draft", "Quote"), ("Pets", "List Number")]:
+        file.add_paragraph(text, style)
+    file.save(tmp_path / "a.docx")
+    assert read_document(tmp_path / "a.docx").text == "1. Rent\n2. Pets"
+
+
+def test_email_keeps_its_paragraphs_apart_and_names_its_attachments(tmp_path):
+    message = EmailMessage()
+    message["Subject"] = "Łódź"
+    message.set_content("<p>Rent: 40</p><p>12 keys</p>", subtype="html")
+    message.add_attachment(b"%PDF-", "application", "pdf", filename="lease.pdf")
+    document = read_document(written(tmp_path / "a.eml", bytes(message)))
+    assert document.text == "Subject: Łódź\nRent: 40\n12 keys"
+    assert "lease.pdf" in document.warnings[0]
+
+
+def test_rich_text_and_opendocument_drop_struck_text_and_mark_superscripts(tmp_path):
+    rtf = written(tmp_path / "a.rtf", r"{\rtf1\ansi Pay {\strike $10}$40{\super 1} now.\par}")
+    names = (
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"'
+        for n in ("office", "style", "text")
+    )
+    content = f"""<office:document-content {" ".join(names)}><office:automatic-styles>
+        <style:style style:name="S"><style:text-properties style:text-line-through-style="solid"/>
+        </style:style><style:style style:name="U">
+        <style:text-properties style:text-position="super 58%"/></style:style>
+        </office:automatic-styles><office:body><office:text><text:p>Pay <text:span
+        text:style-name="S">$10</text:span>$40<text:span text:style-name="U">1</text:span> now.
+        </text:p></office:text></office:body></office:document-content>"""
+    with zipfile.ZipFile(odt := tmp_path / "a.odt", "w") as archive:
+        archive.writestr("content.xml", content)
+    assert [read_document(path).text for path in (rtf, odt)] == ["Pay $40^1 now."] * 2
+
+
 def test_entity_that_names_another_file_is_not_followed(tmp_path):
     doctype = f'<!DOCTYPE d [<!ENTITY e SYSTEM "{written(tmp_path / "b", "private").as_uri()}">]>'
     html = written(tmp_path / "a.xhtml", f"{doctype}<p>Shown &e;</p>")
@@ -98,7 +183,9 @@ def test_each_bad_file_is_named_with_its_cause_and_the_others_are_read(tmp_path)
         "blank.html": (b"<script>draw()</script>", "no text"),
         "binary.txt": (bytes(range(128)) * 3, "not text"),
         "deep.html": (b"<div>" * 100_000, "nest"),
-        "slides.pptx": (b"PK", "unknown"),
+        "slides.pptx": (b"PK", "damaged"),
+        "photo.png": (b"PNG", "damaged"),
+        "slides.key": (b"PK", "unknown"),
     }
     for name, (content, _) in bad.items():
         written(tmp_path / name, content)

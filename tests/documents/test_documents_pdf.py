@@ -1,4 +1,3 @@
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
@@ -9,13 +8,14 @@ from PIL import Image
 from printing import print_pdf
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.lib.styles import ParagraphStyle
-from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from robust_qa.documents import read_document
-from robust_qa.documents.pdf import page_image
+from robust_qa.documents.formats import parse
+from robust_qa.documents.page_images import page_image
 from robust_qa.errors import UserError
+from robust_qa.files.reading import Unreadable
 
 LEASE = (
     ["The tenant pays the rent on the first day", "of each month, by transfer to the Harbour"],
@@ -155,20 +155,19 @@ def test_boxes_cover_the_ink_of_their_words_alone(tmp_path, rotation):
         pdf.save(file)
         images.append(page_image(read_document(file), 2))
     start = read_document(path).text.index("£640")
-    boxes = np.array(images[0].boxes(start, start + 4))
+    boxes = images[0].characters[start - images[0].start :][:4]
     first, second = (np.array(Image.open(BytesIO(image.png)).convert("L")) for image in images)
     ys, xs = np.nonzero(first != second)
     ink = np.array([xs.min(), ys.min(), xs.max(), ys.max()]) / np.tile(first.shape[::-1], 2)
     assert [*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)] == pytest.approx(ink, abs=0.007)
 
 
-def test_answer_across_pages_has_a_box_on_each_and_threads_agree(printed):
+def test_pages_can_be_drawn_by_several_threads_at_once(printed):
     document = printed(*LEASE)
-    start = document.text.index("day of each")
-    end = document.text.index(" in Leith")
     with ThreadPoolExecutor(3) as pool:
-        images = pool.map(lambda page: page_image(document, page, 200), (1, 2, 3))
-    assert [len(image.boxes(start, end)) for image in images] == [2, 1, 0]
+        images = list(pool.map(lambda page: page_image(document, page, 200), (1, 2, 3)))
+    assert [image.png for image in images] == [page_image(document, n, 200).png for n in (1, 2, 3)]
+    assert sum(len(image.characters) for image in images) == len(document.text)
 
 
 def test_landscape_page_reads_as_it_is_shown(tmp_path):
@@ -190,43 +189,25 @@ def test_text_scaled_beyond_any_number_does_not_stop_the_reading(tmp_path):
     assert "Pets are not allowed." in read_document(path).text
 
 
-def scan(path, typed_pages):
-    canvas = Canvas(str(path), pagesize=(600, 800))
-    for _ in range(typed_pages):
-        canvas.drawString(40, 700, "A typed cover page.")
-        canvas.showPage()
-    canvas.drawImage(ImageReader(Image.new("L", (30, 40), 230)), 0, 0, 600, 800)
-    canvas.drawString(40, 20, "Scanned with PocketScan")
-    canvas.save()
-    return path
-
-
-def test_scan_is_named_though_the_scanner_stamped_it(tmp_path):
-    with pytest.raises(UserError, match=r"scan\.pdf: it is scanned.*OCR"):
-        read_document(scan(tmp_path / "scan.pdf", typed_pages=0))
-
-
-def test_scanned_page_among_typed_ones_is_named(tmp_path):
-    document = read_document(scan(tmp_path / "a.pdf", typed_pages=2))
-    assert "typed cover" in document.text
-    assert "need OCR: 3." in document.warnings[0]
-
-
 def test_password_is_named_but_a_pdf_that_opens_without_one_is_read(printed):
     with pytest.raises(UserError, match="it is encrypted"):
         printed(["Secret."], encrypt="password")
     assert printed(["Open."], encrypt=StandardEncryption("", "owner")).text == "Open.\n"
 
 
-def test_too_many_pages_are_refused(printed, monkeypatch):
+def test_too_many_pages_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("robust_qa.documents.document.MOST_PAGES", 2)
-    with pytest.raises(UserError, match="limit of 2 pages"):
-        printed(*LEASE)
+    with pytest.raises(Unreadable, match="limit of 2 pages"):
+        parse(print_pdf(tmp_path / "a.pdf", *LEASE), "a.pdf")
 
 
-def test_small_file_that_unpacks_to_a_huge_page_is_refused(tmp_path):
-    stream = zlib.compress(b"1 1 m 2 2 l S " * 5_000_000, 1)
-    path = tmp_path / "a.pdf"
-    path.write_bytes(b"%PDF-1.4\n4 0 obj<</Filter/FlateDecode>>stream\n" + stream)
-    with pytest.raises(UserError, match="unpacked, it is over the limit of 64 MB"):
-        read_document(path)
+@pytest.mark.parametrize("packed", [0, 1])
+def test_lost_sector_is_named_as_damage(tmp_path, packed):
+    lines = [f"Shelf {number**3} holds maps." for number in range(50)]
+    path = print_pdf(tmp_path / "a.pdf", lines, ["The end."], pageCompression=packed)
+    assert read_document(path).warnings == ()
+    data = bytearray(path.read_bytes())
+    start = data.index(b"stream") + 200
+    data[start : start + 256] = bytes(256)
+    path.write_bytes(data)
+    assert "damaged in part" in read_document(path).warnings[0]

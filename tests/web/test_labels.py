@@ -74,6 +74,54 @@ def test_labels_of_a_text_that_has_changed_are_kept_and_it_is_asked_again(path):
     assert as_adapt_reads(path) == [("a", "answered", [("Ann", 3)])]
 
 
+OLD = "Rent: 40 a week. The deposit of 40 is paid to Harbour 2 Savings Bank, as an in- demnity."
+NEW = "Lease Rent: | 40 a week. The deposit of 40 is paid to Harbour Savings Bank, as an indemnity."
+
+
+def from_an_earlier_release(path, text, start):
+    """Its lines name their document by the title alone."""
+    LabelFile(path).set(Example("a", "What?", OLD, title="a.pdf"), Label(text, start))
+    return path.read_bytes()
+
+
+def review(path, text=NEW, name="a.pdf"):
+    return Worklist([Item(Example("b", "What?", text, title=name, document=name))], LabelFile(path))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (("40", OLD.rindex("40")), Label("40", NEW.rindex("40"))),
+        (("40", OLD.index("40")), Label("40", NEW.index("40"))),
+        (("in- demnity", OLD.index("in- ")), Label("indemnity", NEW.index("indem"))),
+        (
+            ("Harbour 2 Savings Bank", OLD.index("Har")),
+            Label("Harbour Savings Bank", NEW.index("Har")),
+        ),
+        (("", 0), NOT_HERE),
+    ],
+)
+def test_label_of_an_earlier_reading_stays_whole_and_is_not_asked_again(path, old, new):
+    stored = from_an_earlier_release(path, *old)
+    worklist = review(path)
+    assert worklist.place(worklist.resume()).label == new
+    assert path.read_bytes() == stored
+
+
+def test_correcting_a_label_of_an_earlier_reading_replaces_it(path):
+    from_an_earlier_release(path, "", 0)
+    worklist = review(path)
+    worklist.decide(worklist.resume(), Label("Lease", 0), NOT_HERE)
+    assert as_adapt_reads(path) == [("b", "answered", [("Lease", 0)])]
+
+
+@pytest.mark.parametrize("other", [{"name": "b.pdf"}, {"text": "A bill of 40 for coal."}])
+def test_earlier_label_does_not_pass_to_another_document(path, other):
+    from_an_earlier_release(path, "40", OLD.index("40"))
+    worklist = review(path, **other)
+    assert worklist.place(worklist.resume()).label is None
+
+
 @pytest.mark.parametrize(
     "content", ["notes", json.dumps({"id": "1", "question": "Who?"}), '{"id": "1", "que\n', "[1]\n"]
 )

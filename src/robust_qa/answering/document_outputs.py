@@ -1,11 +1,13 @@
 """Write the answers from documents as a workbook, a table or a page."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from robust_qa.answering.documents import DocumentAnswer, Result
 from robust_qa.documents import Document, Failure
@@ -16,7 +18,16 @@ from robust_qa.labels.writing import write_json_lines
 SUFFIXES = (".xlsx", ".csv", ".jsonl", ".html")
 
 _LIKELY = 0.5  # a less sure answer must not look like the others in a grid
-_FOR_PEOPLE = ("document", "question", "text", "confidence", "page", "sentence", "reason")
+_FOR_PEOPLE = (
+    "document",
+    "question",
+    "text",
+    "confidence",
+    "page",
+    "sentence",
+    "reason",
+    "warning",
+)
 
 
 class _Stretch(NamedTuple):
@@ -37,7 +48,9 @@ def write_document_answers(results: Iterable[Result], path: Path) -> str:
     elif suffix == ".jsonl":
         write_json_lines(rows, path)
     else:
-        rounded = [row | {"confidence": round(row["confidence"], 3)} for row in rows]
+        rounded = [
+            row | {key: round(row[key], 3) for key in ("confidence", "unread")} for row in rows
+        ]
         table = table_of(rounded, first=_FOR_PEOPLE)
         if suffix == ".csv":
             write_csv(table, path)
@@ -50,13 +63,15 @@ def _without_bulk(document: Document | Failure, keep_text: bool) -> Document | F
     if isinstance(document, Failure):
         return document
     text = document.text if keep_text else ""
-    return Document(document.name, document.path, text, document.page_starts)
+    return replace(document, text=text, boxes=document.boxes[:0].copy())
 
 
 def _summary(results: Sequence[Result]) -> str:
     read = [rows for document, rows in results if isinstance(document, Document)]
     found = [bool(row.text) for rows in read for row in rows]
     summary = f"Documents read: {len(read)} of {len(results)}."
+    if partly := sum(isinstance(one, Document) and bool(one.warnings) for one, _ in results):
+        summary += f" Read only in part: {partly}."
     return f"{summary} Answers found: {sum(found)} of {len(found)}."
 
 
@@ -66,16 +81,26 @@ def _shared_questions(results: Sequence[Result]) -> list[str]:
     return [question for question, count in asked.items() if count >= len(results) / 10]
 
 
+def _doubts(row: DocumentAnswer) -> list[str]:
+    """What a person should know before they trust a cell."""
+    doubts = []
+    if row.warning:
+        doubts.append("file read in part")
+    if row.scanned:
+        doubts.append("from a scan")
+    if row.unread and not row.text:
+        doubts.append(f"{row.unread:.0%} not searched")
+    return doubts
+
+
 def _in_short(document: Document | Failure, row: DocumentAnswer) -> str:
-    if not row.text:
-        if isinstance(document, Failure):
-            return "(unreadable)"
-        return (
-            "(not found)"
-            if row.confidence >= _LIKELY
-            else f"(not found, {row.confidence:.0%} sure)"
-        )
-    return row.text if row.confidence >= _LIKELY else f"{row.text} ({row.confidence:.0%} sure)"
+    if isinstance(document, Failure):
+        return "(unreadable)"
+    notes = [] if row.text else ["not found"]
+    if row.confidence < _LIKELY:
+        notes.append(f"{row.confidence:.0%} sure")
+    notes += _doubts(row)
+    return f"{row.text} ({', '.join(notes)})".lstrip() if notes else row.text
 
 
 def _grid(results: Sequence[Result]) -> Table:
@@ -84,6 +109,15 @@ def _grid(results: Sequence[Result]) -> Table:
         cells = {row.question: _in_short(document, row) for row in rows}
         grid.append([document.name, *map(cells.get, questions)])
     return ["document", *questions], grid
+
+
+def _address(document: Document | Failure, folder: Path) -> str:
+    """Relative to the page, so that the two can be moved together, and no user name shows."""
+    try:
+        relative = os.path.relpath(document.path.absolute(), folder.absolute())
+    except ValueError:  # on another drive
+        return document.path.absolute().as_uri()
+    return quote(os.fsencode(Path(relative).as_posix()))
 
 
 def _write_page(results: Sequence[Result], path: Path) -> None:
@@ -98,6 +132,8 @@ def _write_page(results: Sequence[Result], path: Path) -> None:
         questions=_shared_questions(results),
         likely=_LIKELY,
         in_short=_in_short,
+        doubts=_doubts,
+        address=lambda document: _address(document, path.parent),
         stretches=_stretches,
     )
     with writing_output(path) as new:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from robust_qa.answering.resuming import Rows, finished_rows
 from robust_qa.answering.steps import Prediction
 from robust_qa.documents import Document, Failure, find_documents
 from robust_qa.documents.files import Paths
@@ -38,6 +40,8 @@ class DocumentAnswer:
     reason: str | None = None
     sentence: str = ""
     unread: float = 0.0  # the share of a long document that the model did not read
+    scanned: bool = False  # the answer was read by OCR, which can mistake a letter or digit
+    warning: str | None = None  # on the parts of the file that could not be read
 
 
 Result = tuple[Document | Failure, list[DocumentAnswer]]
@@ -53,18 +57,27 @@ def answer_documents(
 
 
 def answer_files(
-    reader: Answers, questions: Iterable[Question], files: Mapping[str, Path]
+    reader: Answers,
+    questions: Iterable[Question],
+    files: Mapping[str, Path],
+    key: str | None = None,
 ) -> Iterator[Result]:
-    """`files` goes by the documents' names. Only one document is held at a time."""
+    """`files` goes by the documents' names. With a `reader_key`, no answer is worked out twice."""
     for document, examples in document_examples(questions, files, "answering"):
         if isinstance(document, Failure):
             rows = [
                 DocumentAnswer(e.question, e.document, reason=document.message) for e in examples
             ]
         else:
-            found = zip(examples, reader.answer_examples(examples), strict=True)
-            rows = [_located(example.question, best, document) for example, (best,) in found]
+            asked = [example.question for example in examples]
+            work = partial(_answered, reader, examples, document)
+            rows = [DocumentAnswer(**row) for row in finished_rows(key, document, asked, work)]
         yield document, rows
+
+
+def _answered(reader: Answers, examples: Sequence[Example], document: Document) -> Rows:
+    found = zip(examples, reader.answer_examples(examples), strict=True)
+    return [asdict(_located(example.question, best, document)) for example, (best,) in found]
 
 
 def ask_document(
@@ -76,11 +89,20 @@ def ask_document(
 
 
 def _located(question: str, best: Prediction, document: Document) -> DocumentAnswer:
-    answer = DocumentAnswer(question, document.name, **vars(best))
+    warning = " ".join(document.warnings) or None
+    answer = DocumentAnswer(question, document.name, **vars(best), warning=warning)
+    if best.reason and warning:  # what was lost may hold the answer
+        return replace(
+            answer, confidence=0.0, reason="no answer was found in the part that could be read"
+        )
     if best.reason:
         return replace(answer, reason=best.reason.replace("the passage", "the document"))
-    sentence = sentence_around(document.text, best.start, best.end)
-    return replace(answer, page=document.page_at(best.start), sentence=sentence)
+    return replace(
+        answer,
+        page=document.page_at(best.start),
+        sentence=sentence_around(document.text, best.start, best.end),
+        scanned=document.is_scanned(best.start) or document.is_scanned(best.end - 1),
+    )
 
 
 def sentence_around(text: str, start: int, end: int) -> str:

@@ -23,17 +23,19 @@ def ask_documents(
 ) -> None:
     from robust_qa.answering.document_outputs import SUFFIXES, write_document_answers
     from robust_qa.answering.documents import answer_files
+    from robust_qa.answering.resuming import reader_key
     from robust_qa.documents import find_documents
     from robust_qa.files.output import check_output_path
     from robust_qa.labels.questions import Question, read_questions
 
     questions = [*(read_questions(file, columns) if file else ()), *map(Question, typed)]
-    # An earlier run's table may lie among the documents. A page there could be a real document.
-    earlier = out if out and out.suffix.lower() != ".html" else None
-    files = find_documents(paths, leave_out=filter(None, [file, earlier]))
+    # Under its own name, an edited table is in the way of the output rather than a document.
+    table = out if out and out.suffix.lower() != ".html" else None
+    files = find_documents(paths, leave_out=filter(None, [file, table]))
     if out:
         check_output_path(out, SUFFIXES, filter(None, [file, *files.values()]))
-    results = answer_files(load_reader(), questions, files)
+    reader = load_reader()
+    results = answer_files(reader, questions, files, reader_key(reader))
     if out:
         click.echo(write_document_answers(results, out), err=True)
         click.echo(out)

@@ -1,5 +1,6 @@
 """A document's text, and where each character of it stands."""
 
+import json
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,8 @@ MOST_CHARACTERS = 10_000_000  # about 3,000 full pages
 MOST_PAGES = 3000
 CELL_SEPARATOR = " | "
 RAISED = "^"  # before a superscript, so that "$40" with a footnote mark is not "$401"
-ORDINAL_ENDINGS = ("st", "nd", "rd", "th")  # superscripts that do belong to their number
+TICKED, UNTICKED = "☒", "☐"
+FULL_INSTALL = "the full install of robust-qa"
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,18 @@ class Document:
         """Whether the text at this offset came from OCR, which can misread a letter or digit."""
         return self.page_at(offset) in self.scanned_pages
 
+    def to_bytes(self) -> bytes:
+        """All that comes from the file's content: a line of JSON, then the boxes."""
+        parts = [self.text, self.page_starts, self.scanned_pages, self.warnings]
+        return json.dumps(parts).encode() + b"\n" + self.boxes.astype("<f4").tobytes()
+
+    @classmethod
+    def from_bytes(cls, name: str, path: Path, data: bytes) -> "Document":
+        end = data.index(b"\n")
+        text, starts, scanned, warnings = json.loads(data[:end])
+        boxes = np.frombuffer(data[end + 1 :], "<f4").reshape(-1, 4)
+        return cls(name, path, text, tuple(starts), boxes, tuple(scanned), tuple(warnings))
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -49,6 +63,13 @@ class Failure:
     name: str
     path: Path
     message: str
+
+
+def could_join_number(before: str, superscript: str) -> bool:
+    """`before` is the character before it. The "th" of "4th" does belong to its number."""
+    is_ordinal = superscript[:2].lower() in ("st", "nd", "rd", "th")
+    is_word = superscript[:1].isalnum() or superscript[:1] in ("-", "−")
+    return superscript[:1].isdigit() or (before.isdigit() and is_word and not is_ordinal)
 
 
 def check_length(characters: int, limit: int = MOST_CHARACTERS) -> None:

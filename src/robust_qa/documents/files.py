@@ -1,26 +1,26 @@
-"""Find the documents under some paths, and read each with the library for its format."""
+"""Find the documents under some paths, and read them: each once, and several at a time."""
 
+import hashlib
 import os
-from collections import Counter
+import threading
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from robust_qa.documents.document import Document, Failure, check_length
-from robust_qa.documents.markup import docx_text, html_text, markdown_text
+from robust_qa.documents import cache
+from robust_qa.documents.document import Document, Failure
+from robust_qa.documents.formats import PLAIN, check_file, is_pdf, parse
+from robust_qa.documents.ocr import has_ocr
+from robust_qa.documents.workers import cores, dismiss_workers, read_in_worker, workers_for
 from robust_qa.errors import UserError
-from robust_qa.files.reading import MB, SPLIT_IT, Unreadable, blaming, decode
+from robust_qa.files.output import is_output
+from robust_qa.files.reading import blaming
 from robust_qa.task.examples import encodable
-
-MOST_BYTES = 512 * MB  # a PDF or Word file, with its pictures
-MOST_TEXT_BYTES = 32 * MB  # any other file
 
 Paths = str | Path | Iterable[str | Path]
 
-_TEXT_FORMATS = {
-    **dict.fromkeys((".html", ".htm", ".xhtml"), html_text),
-    **dict.fromkeys((".md", ".markdown"), markdown_text),
-    **dict.fromkeys((".txt", ".text", ".rst"), str),
-}
+_OUTPUTS = (".html", ".xlsx", ".csv", ".jsonl")
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
@@ -55,56 +55,59 @@ def _files_below(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir() and not path.is_symlink() and os.access(path, os.R_OK | os.X_OK):
             yield from _files_below(path)
-        else:
+        elif not (path.suffix.lower() in _OUTPUTS and is_output(path)):
             yield path
 
 
 def read_documents(files: Mapping[str, Path]) -> Iterator[Document | Failure]:
-    """One at a time, so that a large folder is never in memory at once."""
-    for name, path in files.items():
-        try:
-            yield read_document(path, name)
-        except UserError as error:
-            yield Failure(name, path, encodable(str(error)))
+    """In their order, and only a few ahead, so that a large folder is never in memory at once."""
+    workers, cancelled = workers_for(len(files)), threading.Event()
+    ahead: deque[Future[Document | Failure]] = deque()
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for name, path in files.items():
+            ahead.append(pool.submit(_try, path, name, cores() // workers, cancelled))
+            if len(ahead) > 2 * workers:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+    finally:
+        cancelled.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+        dismiss_workers()
 
 
 def read_document(path: str | Path, name: str | None = None) -> Document:
+    """Its `text` is what a model is shown. A file that cannot be read raises a `UserError`."""
     path = Path(path).expanduser()
+    try:
+        return _read(path, name or path.name, cores(), threading.Event())
+    finally:
+        dismiss_workers()
+
+
+def _try(path: Path, name: str, threads: int, cancelled: threading.Event) -> Document | Failure:
+    try:
+        return _read(path, name, threads, cancelled)
+    except UserError as error:
+        return Failure(name, path, encodable(str(error)))
+
+
+def _read(path: Path, name: str, threads: int, cancelled: threading.Event) -> Document:
     with blaming(path):
-        document = _read(path, name or path.name)
-        check_length(len(document.text))
-        if not document.text.strip():
-            raise Unreadable("it holds no text; if its text is in pictures, run OCR on them")
-    return document
+        check_file(path)
+        if path.suffix.lower() in PLAIN and not is_pdf(path):
+            return parse(path, name)
+        key = _key(path)
+        if (data := cache.load(key)) is None:
+            data = read_in_worker(path, threads, cancelled)
+            if _key(path) == key:  # it may have been saved anew in the meantime
+                cache.store(key, data)
+    return Document.from_bytes(name, path, data)
 
 
-def _read(path: Path, name: str) -> Document:
-    suffix = path.suffix.lower()
-    if path.exists() and not path.is_file():
-        raise Unreadable("it is a link to a folder, a closed folder or a device; name the files")
+def _key(path: Path) -> str:
     with path.open("rb") as file:
-        head = file.read(8)
-    if not head:
-        raise Unreadable("it is empty; get it again")
-    if suffix == ".pdf" or head.startswith(b"%PDF-"):
-        from robust_qa.documents.pdf import read_pdf
-
-        _check_size(path, MOST_BYTES)
-        return read_pdf(path, name)
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise Unreadable("it is an old or encrypted Office file; save it as .docx or PDF")
-    if suffix == ".docx":
-        _check_size(path, MOST_BYTES)
-        return Document(name, path, docx_text(path))
-    if suffix not in _TEXT_FORMATS:
-        raise Unreadable("its format is unknown; save it as .pdf, .docx, .html, .md or .txt")
-    _check_size(path, MOST_TEXT_BYTES)
-    source = decode(path.read_bytes()).first
-    if "\0" in source:
-        raise Unreadable("it is not text in a known encoding; save it as UTF-8")
-    return Document(name, path, _TEXT_FORMATS[suffix](source))
-
-
-def _check_size(path: Path, limit: int) -> None:
-    if path.stat().st_size > limit:
-        raise Unreadable(f"it is over the limit of {limit // MB:,} MB; {SPLIT_IT}")
+        content = hashlib.file_digest(file, "sha256").hexdigest()
+    version = cache.code_version(Path(__file__).parent)
+    return cache.cache_key("text", content, path.suffix.lower(), version, has_ocr())

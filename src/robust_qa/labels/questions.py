@@ -160,6 +160,8 @@ def document_examples(
             logger.warning("%s", document.message)
             if (failures := failures + 1) == len(asked):
                 raise UserError(f"No document could be read. {document.message}")
+        elif document.warnings:
+            logger.warning("%s: %s", document.name, " ".join(document.warnings))
         name, text = document.name, document.text if isinstance(document, Document) else ""
         yield document, [Example(f"{name}: {q}", q, text, document=name) for q in asked[name]]
 

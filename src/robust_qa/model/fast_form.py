@@ -8,12 +8,11 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from robust_qa.files.atomic import locked
 from robust_qa.files.folders import replacing_folder
 from robust_qa.files.store.digests import digest
 from robust_qa.hub import locate_model
+from robust_qa.locations import cache_root
 from robust_qa.model.manifest import (
     FORMAT,
     MOST_ROUNDING_ERROR,
@@ -82,8 +81,7 @@ def _allows_export(folder: Path) -> bool:
 
 
 def _cache_folder() -> Path:
-    root = os.environ.get("ROBUST_QA_CACHE") or user_cache_path("robust-qa")
-    return Path(root).expanduser() / "exports"
+    return cache_root() / "exports"
 
 
 def _is_settled(cached: Path, folder: Path) -> bool:

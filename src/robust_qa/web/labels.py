@@ -14,6 +14,7 @@ from robust_qa.errors import UserError
 from robust_qa.files.atomic import locked, replacing_file
 from robust_qa.labels.writing import example_row, json_line
 from robust_qa.task.examples import Answer, Example, Status, shuffle_key
+from robust_qa.web.earlier_labels import is_same_document, place_in
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ class LabelFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._adopted: dict[str, str] = {}  # today's key, by that of a line from release 0.4.0
         self.labels = {key: label for key, label, _ in self._read()}
         self._is_tidy = False  # it may end in half a line, until it has been written anew
 
@@ -52,7 +54,9 @@ class LabelFile:
         new = [_line(example, label)] if label else []
         # A line holds a whole document, so the file is written anew only where it must be.
         if key in self.labels or not self._is_tidy:
-            kept = (line for other, _, line in self._read() if other != key)
+            kept = (
+                line for other, _, line in self._read() if self._adopted.get(other, other) != key
+            )
             with replacing_file(self.path) as draft:
                 _append(draft, chain(kept, new))
         else:
@@ -62,6 +66,24 @@ class LabelFile:
         self.labels.pop(key, None)
         if label:
             self.labels[key] = label
+
+    def adopt(self, examples: Iterable[Example]) -> None:
+        """Let the labels of release 0.4.0 count for today's text of their documents.
+
+        Their lines stay as they are, each with the text in which it was made.
+        """
+        today = {(example.document, example.question): example for example in examples}
+        for old, label, line in self._read():
+            row = json.loads(line)
+            example = None if "document" in row else today.get((row.get("title"), row["question"]))
+            if not (
+                example and example.document and is_same_document(row["context"], example.context)
+            ):
+                continue
+            key = key_of(example.question, example.context)
+            if key not in self.labels and (moved := _moved(label, row["context"], example.context)):
+                self._adopted[old], self.labels[key] = key, moved
+                self.labels.pop(old, None)
 
     def _read(self) -> Iterator[tuple[str, Label, bytes]]:
         if not self.path.exists():
@@ -87,6 +109,13 @@ def open_labels(path: Path) -> Iterator[LabelFile]:
     busy = f"Another review is writing {path}; use its page, or stop it."
     with locked(path.with_name(f".{path.name}.lock"), busy):
         yield LabelFile(path)
+
+
+def _moved(label: Label, old: str, new: str) -> Label | None:
+    if not label.text:
+        return label
+    place = place_in(new, old, label.start, label.start + len(label.text))
+    return Label(new[place[0] : place[1]], place[0]) if place else None
 
 
 def _line(example: Example, label: Label) -> bytes:

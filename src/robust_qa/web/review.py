@@ -19,7 +19,7 @@ from pydantic import BaseModel
 from robust_qa.answering.documents import ask_document
 from robust_qa.answering.reader import Reader
 from robust_qa.answering.steps import Prediction
-from robust_qa.documents.pdf import page_image
+from robust_qa.documents.page_images import page_image
 from robust_qa.task.metrics import answer_words
 from robust_qa.web.labels import Label
 from robust_qa.web.server import LOOPBACK, new_app

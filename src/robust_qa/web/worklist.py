@@ -43,7 +43,7 @@ class DecidedElsewhereError(Exception):
 def document_items(
     questions: Path, paths: Iterable[Path], columns: Mapping[str, str]
 ) -> Iterator[Item]:
-    asked, files = read_questions(questions, columns), find_documents(paths)
+    asked, files = read_questions(questions, columns), find_documents(paths, [questions])
     for document, examples in document_examples(asked, files, "reading"):
         if isinstance(document, Document):
             for example in examples:
@@ -77,6 +77,7 @@ class Worklist:
     def __init__(self, items: Iterable[Item], file: LabelFile) -> None:
         self.items = _by_key(items)
         self.file = file
+        file.adopt(item.example for item in self.items.values())
         self._order = sorted(self.items)
         self._index = {key: index for index, key in enumerate(self._order)}
         self._lock = Lock()

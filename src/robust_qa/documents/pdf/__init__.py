@@ -1,130 +1,74 @@
-"""A PDF's characters and the pictures of its pages, from PDFium."""
+"""A PDF's text and the pictures of its pages, from PDFium, with OCR where a page needs it."""
 
-import re
 import threading
-import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
-from io import BytesIO
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from robust_qa.documents.document import Document, check_length, check_pages
-from robust_qa.documents.pdf.characters import seen_characters
-from robust_qa.documents.pdf.phrases import page_of
-from robust_qa.documents.reflow import reflow
-from robust_qa.files.reading import MB, Unreadable, blaming, too_large
-from robust_qa.task.examples import name_some
+from robust_qa.documents.document import FULL_INSTALL, Document, check_length, check_pages
+from robust_qa.documents.limits import SECONDS_FOR_PAGE, allow
+from robust_qa.documents.ocr import LONGEST_SIDE, has_ocr, read_picture
+from robust_qa.documents.pdf.annotations import flat_page
+from robust_qa.documents.pdf.characters import Layer, as_shown, seen_characters
+from robust_qa.documents.pdf.phrases import add_note, page_of
+from robust_qa.documents.pdf.streams import inspect_streams
+from robust_qa.documents.reflow import document_of
+from robust_qa.documents.reflow.lines import Page
+from robust_qa.files.reading import Unreadable
+from robust_qa.progress import without_warnings
 
-MOST_STREAM_BYTES = 64 * MB  # unpacked; PDFium takes twenty times a page's stream in memory
-MOST_UNPACKED_BYTES = 1024 * MB
-
-Box = tuple[float, float, float, float]
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
-_CHUNK = 4096  # bytes, which unpack to at most a thousand times as many
-
-
-@dataclass(frozen=True)
-class PageImage:
-    """Each box is left, top, right and bottom, as shares of the image's width and height."""
-
-    png: bytes
-    width: int
-    height: int
-    start: int  # the offset of the page's first character
-    characters: np.ndarray  # a box for each character of the page's text; NaN between words
-
-    def boxes(self, start: int, end: int) -> list[Box]:
-        """One for each line of the document's `text[start:end]` that stands on this page."""
-        chosen = self.characters[max(start - self.start, 0) : max(end - self.start, 0)]
-        boxes: list[Box] = []
-        for left, top, right, bottom in chosen[~np.isnan(chosen[:, 0])].tolist():
-            if boxes and boxes[-1][1] < (top + bottom) / 2 < boxes[-1][3] and left >= boxes[-1][0]:
-                line = boxes.pop()
-                left, top = line[0], min(top, line[1])
-                right, bottom = max(right, line[2]), max(bottom, line[3])
-            boxes.append((left, top, right, bottom))
-        return boxes
+_NEARLY_EMPTY = 400  # characters; a scanner or a court may stamp that many on a scan
+_SMALLEST_SCAN = 0.08  # as a share of the page; a smaller picture is a logo or a signature
+_UNDER_TEXT = 0.05  # the share of a picture that text covers, from which it is only a background
+_OUTLINES = 1000  # curves, from which a page without text may show its letters as drawings
+_NOT_READ = f"OCR, which needs {FULL_INSTALL}, is missing for"
+_DAMAGED = "The file is damaged in part, so some of its text may be missing; get it again."
+_XFA = "Its form shows only in Adobe Reader and was not read; print it to PDF from there."
 
 
 def read_pdf(path: Path, name: str) -> Document:
-    _check_unpacked_size(path.read_bytes())
-    pages, lost, characters = [], [], 0
+    streams = inspect_streams(path.read_bytes())
+    pages, characters = [], 0
     with _opened(path) as pdf:
         check_pages(len(pdf))
         for number in range(1, len(pdf) + 1):
-            with closing(_flat_page(pdf, number)) as sheet:
-                seen, over_scan = seen_characters(sheet)
-                characters += len(seen.codes)
-                check_length(characters)
-                page = page_of(seen, *sheet.get_size())
-                page.scanned = over_scan
-                if len(seen.codes) < 100 and not over_scan and _is_picture(sheet):
-                    lost.append(str(number))
-                pages.append(page)
-    if len(lost) == len(pages):
-        raise Unreadable("it is scanned, with pictures in place of text; run OCR on it")
-    warnings = (f"Pages that are pictures need OCR: {name_some(lost)}.",) if lost else ()
-    scanned = tuple(number for number, page in enumerate(pages, 1) if page.scanned)
-    return Document(name, path, *reflow(pages), scanned, warnings)
+            try:
+                pages.append(_read_page(pdf, number, streams.has_pictures))
+            except pdfium.PdfiumError:
+                pages.append(Page(fault="Damage hides all of"))
+            allow(SECONDS_FOR_PAGE)
+            check_length(characters := characters + len(pages[-1].boxes))
+        encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0  # its streams look like noise
+        warnings = [_DAMAGED] if streams.damaged and not encrypted else []
+        if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+            warnings.append(_XFA)
+    if all(page.fault == _NOT_READ and len(page.boxes) < _NEARLY_EMPTY for page in pages):
+        raise Unreadable(f"it is scanned, and OCR needs {FULL_INSTALL}")
+    return document_of(name, path, pages, warnings)
 
 
-def _flat_page(pdf: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
-    """With the values of its form and the text that was typed onto it as part of the page."""
-    page = pdf[number - 1]
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        kind = raw.FPDFAnnot_GetSubtype(annotation)
-        raw.FPDFPage_CloseAnnot(annotation)
-        if kind in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP):
-            raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
-            page.close()
-            return pdf[number - 1]
-    return page
-
-
-def page_image(document: Document, page: int, longest_side: int = 1400) -> PageImage:
-    """A page, counted from 1, of a document that is a PDF."""
-    start, end = document.page_range(page)
-    png = BytesIO()
-    with blaming(document.path), _opened(document.path) as pdf:
-        sheet = pdf[page - 1]
-        picture = sheet.render(longest_side / max(sheet.get_size())).to_pil()
-        picture.save(png, "PNG", compress_level=3)
-    return PageImage(
-        png.getvalue(), picture.width, picture.height, start, document.boxes[start:end]
-    )
-
-
-def _check_unpacked_size(data: bytes) -> None:
-    """PDFium has no limit to set, so the deflated streams, pictures aside, are measured first."""
-    total = 0
-    for stream in re.finditer(rb"stream\r?\n(?=x)", data):
-        entries = data[max(stream.start() - 1000, 0) : stream.start()].rpartition(b" obj")[2]
-        if re.search(rb"/(Image|EmbeddedFile)\b", entries):
-            continue
-        inflater, size = zlib.decompressobj(), 0
-        with suppress(zlib.error):
-            for start in range(stream.end(), len(data), _CHUNK):
-                size += len(inflater.decompress(data[start : start + _CHUNK]))
-                if size > MOST_STREAM_BYTES:
-                    raise too_large(MOST_STREAM_BYTES, "remove its largest drawings")
-                if inflater.eof:
-                    break
-        if (total := total + size) > MOST_UNPACKED_BYTES:
-            raise too_large(MOST_UNPACKED_BYTES)
+def picture_of_page(path: Path, number: int, longest_side: int) -> "Image":
+    with _opened(path) as pdf, closing(pdf[number - 1]) as sheet:
+        return _picture(sheet, longest_side)
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
-    """No form environment is started, so a PDF's scripts and actions never run."""
+    """This build of PDFium has no JavaScript, so a PDF's scripts never run."""
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(path)) as pdf:
+            if pdf.get_formtype() != raw.FORMTYPE_XFA_FULL:
+                with without_warnings():
+                    pdf.init_forms()  # which draws the values that the file leaves to the viewer
             yield pdf
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
@@ -132,7 +76,52 @@ def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
         raise Unreadable("it is damaged or no PDF; get it again") from None
 
 
-def _is_picture(page: pdfium.PdfPage) -> bool:
-    bounds = [image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
-    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
-    return covered > np.prod(page.get_size()) / 2
+def _read_page(pdf: pdfium.PdfDocument, number: int, has_pictures: bool) -> Page:
+    sheet, notes = flat_page(pdf, number)
+    with closing(sheet):
+        size = sheet.get_size()
+        characters, layer = seen_characters(sheet)
+        page = Page() if layer is Layer.GARBLED else page_of(characters, *size)
+        for note, box in notes:
+            add_note(page, note, as_shown(np.array([box]), sheet)[0], *size)
+        if layer is Layer.OVER_SCAN:
+            page.scanned = True
+        elif layer is Layer.GARBLED or _needs_ocr(sheet, characters.boxes, has_pictures):
+            if has_ocr():
+                return read_picture(_picture(sheet, LONGEST_SIDE), size[0], page)
+            page.fault = _NOT_READ
+        return page
+
+
+def _needs_ocr(sheet: pdfium.PdfPage, text: np.ndarray, has_pictures: bool) -> bool:
+    """Whether it has large pictures with next to no text on them, or letters that are drawn."""
+    nearly_empty = len(text) < _NEARLY_EMPTY
+    if not (has_pictures or nearly_empty):
+        return False
+    uncovered = 0.0
+    for left, top, right, bottom in _pictures(sheet):
+        on_it = (text[:, :2] > (left, top)).all(axis=1) & (text[:, 2:] < (right, bottom)).all(
+            axis=1
+        )
+        area = (right - left) * (bottom - top)
+        if np.prod(text[on_it, 2:] - text[on_it, :2], axis=1).sum() < _UNDER_TEXT * area:
+            uncovered += area
+    if uncovered > _SMALLEST_SCAN * np.prod(sheet.get_size()):
+        return True
+    if not nearly_empty:
+        return False
+    segments = map(raw.FPDFPath_CountSegments, sheet.get_objects([raw.FPDF_PAGEOBJ_PATH]))
+    return sum(count for count in segments if count > 8) > _OUTLINES
+
+
+def _pictures(sheet: pdfium.PdfPage) -> Iterator[np.ndarray]:
+    for image in sheet.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+        bounds, container = image.get_bounds(), image.container
+        while container:
+            bounds, container = container.get_matrix().on_rect(*bounds), container.container
+        left, bottom, right, top = bounds
+        yield as_shown(np.array([[left, top, right, bottom]]), sheet)[0]
+
+
+def _picture(sheet: pdfium.PdfPage, longest_side: int) -> "Image":
+    return sheet.render(longest_side / max(sheet.get_size())).to_pil().copy()

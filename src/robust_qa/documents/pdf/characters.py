@@ -8,6 +8,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import repeat
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from robust_qa.documents.reflow.lines import HYPHEN
+from robust_qa.documents.reflow.lines import HYPHEN, turned
 
 _BLANK = np.array([code == 0 or chr(code).isspace() for code in range(0x3002)])
 _UNPRINTED = np.array([code < 32 and chr(code) != HYPHEN for code in range(0x3002)])
@@ -33,6 +34,14 @@ _LOOSE_BOX = _plain(raw.FPDFText_GetLooseCharBox)
 _FILL_COLOUR = _plain(raw.FPDFText_GetFillColor)
 
 
+class Layer(Enum):
+    """What kind of text a page has."""
+
+    PRINTED = auto()
+    OVER_SCAN = auto()  # invisible, as OCR software lays it over the picture
+    GARBLED = auto()  # in a font that does not say which letters its shapes are
+
+
 @dataclass(frozen=True)
 class Characters:
     """In the order of drawing, without the blanks."""
@@ -48,8 +57,7 @@ class Characters:
         return Characters(*(values[chosen] for values in vars(self).values()))
 
 
-def seen_characters(page: pdfium.PdfPage) -> tuple[Characters, bool]:
-    """Also whether they are the invisible layer that OCR software lays over a scan."""
+def seen_characters(page: pdfium.PdfPage) -> tuple[Characters, Layer]:
     text_page = page.get_textpage()
     codes = _codes(text_page)
     small = np.minimum(codes, len(_BLANK) - 1)
@@ -57,7 +65,7 @@ def seen_characters(page: pdfium.PdfPage) -> tuple[Characters, bool]:
     inked = np.flatnonzero(~(blank | _UNPRINTED[small] | (codes == 0x200B) | (codes == 0xFEFF)))
     ends_line = (codes == ord("\n")) | (codes == ord(HYPHEN))
     blanks, lines = np.cumsum(blank)[inked], (np.cumsum(ends_line) - ends_line)[inked]
-    boxes = _shown(_boxes(text_page, inked), page)
+    boxes = as_shown(_boxes(text_page, inked), page)
 
     # Colour changes between words and direction between lines, so one character answers for each.
     words = np.flatnonzero(np.diff(blanks, prepend=-1))
@@ -76,7 +84,12 @@ def seen_characters(page: pdfium.PdfPage) -> tuple[Characters, bool]:
     if doubtful.any() and not over_scan:
         seen &= ~_without_ink(page, boxes, words, doubtful)
     found = Characters(codes[inked], boxes, blanks, lines, turns, greys > _PALE)
-    return found if seen.all() else found[seen], over_scan and invisible.mean() > 0.5
+    private = (codes >= 0xE000) & (codes < 0xF900)
+    unknown = (_UNPRINTED[small] & ~blank) | private | (codes == 0) | (codes == 0xFFFD)
+    layer = Layer.OVER_SCAN if over_scan and invisible.mean() > 0.5 else Layer.PRINTED
+    if unknown.sum() > 10 + len(codes) / 4:
+        layer = Layer.GARBLED
+    return found if seen.all() else found[seen], layer
 
 
 def _codes(text_page: pdfium.PdfTextPage) -> np.ndarray:
@@ -125,20 +138,11 @@ def _angles_and_modes(text_page: pdfium.PdfTextPage, indices: list[int]) -> tupl
     return np.nan_to_num(angles), np.array(invisible, bool)
 
 
-def _shown(boxes: np.ndarray, page: pdfium.PdfPage) -> np.ndarray:
+def as_shown(boxes: np.ndarray, page: pdfium.PdfPage) -> np.ndarray:
     """From PDF's own coordinates, which run upwards from anywhere."""
     left, bottom, right, top = page.get_bbox()
     boxes = (boxes - np.array([left, top, left, top], "f4")) * np.array([1, -1, 1, -1], "f4")
     return turned(boxes, page.get_rotation() // 90, right - left, top - bottom)
-
-
-def turned(boxes: np.ndarray, turns: int, width: float, height: float) -> np.ndarray:
-    """Where they stand once their page has been given some quarter turns clockwise."""
-    for _ in range(turns % 4):
-        left, top, right, bottom = boxes.T
-        boxes = np.stack([height - bottom, left, height - top, right], axis=1)
-        width, height = height, width
-    return boxes
 
 
 def _without_ink(

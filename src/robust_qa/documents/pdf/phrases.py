@@ -5,12 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from robust_qa.documents.document import ORDINAL_ENDINGS, RAISED
-from robust_qa.documents.pdf.characters import Characters, turned
-from robust_qa.documents.reflow.lines import HYPHEN, WIDE_GAP, Page, Phrase
+from robust_qa.documents.document import RAISED, could_join_number
+from robust_qa.documents.pdf.characters import Characters
+from robust_qa.documents.reflow.lines import HYPHEN, WIDE_GAP, Page, Phrase, turned
 
 _CLINGING = [*map(ord, f"{HYPHEN}-.,;:)")]  # justifying may nudge them away from their word
 _FEWEST_SPACED_LETTERS = 5
+_NOTE_HEIGHT = 13.0  # points
 _MOST_IN_MARKS = 24  # characters; more small type in a row is small print
 
 # In heights of the type.
@@ -69,6 +70,19 @@ def page_of(characters: Characters, width: float, height: float) -> Page:
     for phrase, is_stamp in zip(map(Phrase, texts, firsts, *measures), stamps, strict=True):
         (page.stamps if is_stamp else page.phrases).append(phrase)
     return page
+
+
+def add_note(page: Page, text: str, box: np.ndarray, width: float, height: float) -> None:
+    """Text of which only the frame is known. It stands on the frame's first line."""
+    left, top, right, bottom = box.tolist()
+    size = min(max(bottom - top, 1), _NOTE_HEIGHT)
+    middle = (top + bottom) / 2 if bottom - top < 2.5 * size else top + size / 2
+    right = min(right, left + size * (len(text) + 1) / 2)
+    edges = np.linspace(left, right, len(text) + 1)
+    boxes = np.tile(box, (len(text), 1))
+    boxes[:, 0], boxes[:, 2] = edges[:-1], edges[1:]
+    page.phrases.append(Phrase(text, len(page.boxes), left, right, middle + size / 2, size))
+    page.boxes = np.concatenate([page.boxes, boxes / [width, height, width, height]])
 
 
 def _as_letters(characters: Characters) -> Characters:
@@ -152,7 +166,7 @@ def _superscripts(codes: np.ndarray, raised: np.ndarray) -> list[int]:
     found = []
     for index in np.flatnonzero(raised).tolist():
         before, mark = chr(codes[index]), "".join(map(chr, codes[index + 1 : index + 3]))
-        if mark[0].isdigit() or (before.isdigit() and mark not in ORDINAL_ENDINGS):
+        if could_join_number(before, mark):
             found.append(index)
     return found
 

@@ -4,12 +4,14 @@ A page knows no paragraphs. Its text breaks at the end of every line, at hyphens
 header and footer, and a model misreads each such break.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain, pairwise
+from pathlib import Path
 
 import numpy as np
 
-from robust_qa.documents.document import CELL_SEPARATOR
+from robust_qa.documents.document import CELL_SEPARATOR, Document
 from robust_qa.documents.reflow.asides import (
     mark_footnotes,
     mark_page_breaks,
@@ -21,9 +23,25 @@ from robust_qa.documents.reflow.endings import mark_cells, mark_endings, mark_in
 from robust_qa.documents.reflow.hyphens import mend_hyphens
 from robust_qa.documents.reflow.lines import HYPHEN, Line, Page, drawn_lines, line_of
 from robust_qa.documents.reflow.order import in_reading_order
+from robust_qa.task.examples import name_some
 
 
-def reflow(pages: Sequence[Page]) -> tuple[str, tuple[int, ...], np.ndarray]:
+def document_of(
+    name: str, path: Path, pages: Sequence[Page], warnings: Iterable[str] = ()
+) -> Document:
+    faults = defaultdict(list)
+    for number, page in enumerate(pages, 1):
+        if page.fault:
+            faults[page.fault].append(str(number))
+    lost = [
+        f"{fault} {'page' if len(numbers) == 1 else 'pages'} {name_some(numbers)}."
+        for fault, numbers in faults.items()
+    ]
+    scanned = tuple(number for number, page in enumerate(pages, 1) if page.scanned)
+    return Document(name, path, *_reflow(pages), scanned, (*warnings, *lost))
+
+
+def _reflow(pages: Sequence[Page]) -> tuple[str, tuple[int, ...], np.ndarray]:
     """A `Document`'s text, page starts and boxes: a paragraph or a table's row to a line."""
     lines = [
         in_reading_order(drawn_lines(without_line_numbers(page.phrases), number))

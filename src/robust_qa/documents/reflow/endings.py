@@ -72,7 +72,7 @@ def _lines_up(phrase: Phrase, rows: list[Line]) -> bool:
 
 def mark_endings(lines: list[Line], after_asides: set[Line]) -> None:
     steps = [(after.bottom - line.bottom) / after.height for line, after in pairwise(lines)]
-    widest_step = median_low([step for step in steps if 0.5 < step < 5] or [1.2]) + _PARAGRAPH_GAP
+    widest_step = median_low([step for step in steps if 0.5 < step < 2.6] or [1.2]) + _PARAGRAPH_GAP
     for index, (line, after) in enumerate(pairwise(lines)):
         if line.ending is not None:
             continue

@@ -36,6 +36,7 @@ class Page:
     stamps: list[Phrase] = field(default_factory=list)  # watermarks, and text at another angle
     boxes: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))  # as a `Document`'s
     scanned: bool = False
+    fault: str | None = None  # a sentence that lacks only its last words, such as "page 3"
 
 
 @dataclass(slots=True, eq=False)
@@ -117,6 +118,15 @@ def drawn_lines(phrases: list[Phrase], page: int) -> list[Line]:
 def is_level(one: Phrase | Line, other: Phrase | Line) -> bool:
     apart = abs(one.bottom - one.height / 2 - other.bottom + other.height / 2)
     return apart < 0.225 * (one.height + other.height)
+
+
+def turned(boxes: np.ndarray, turns: int, width: float, height: float) -> np.ndarray:
+    """Where they stand once their page has been given some quarter turns clockwise."""
+    for _ in range(turns % 4):
+        left, top, right, bottom = boxes.T
+        boxes = np.stack([height - bottom, left, height - top, right], axis=1)
+        width, height = height, width
+    return boxes
 
 
 def around(lines: list[Line], index: int) -> list[Line]:

@@ -1,0 +1,63 @@
+"""What was added to a PDF's page after it was made: a form's values, ticks, typed-on text."""
+
+import ctypes
+from collections.abc import Iterator
+from typing import Any
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from robust_qa.documents.document import TICKED, UNTICKED
+
+Box = tuple[float, float, float, float]  # left, top, right and bottom, as PDF counts them
+
+_WITH_TEXT = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_TO_TICK = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+
+
+def flat_page(pdf: pdfium.PdfDocument, number: int) -> tuple[pdfium.PdfPage, list[tuple[str, Box]]]:
+    """The page with its annotations drawn into it, and those that have no text to draw."""
+    page, notes, drawn = pdf[number - 1], [], False
+    for annotation in _annotations(page):
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind not in _WITH_TEXT:
+            continue
+        if note := _as_note(pdf, annotation, kind):
+            box = raw.FS_RECTF()
+            raw.FPDFAnnot_GetRect(annotation, box)
+            notes.append((note, (box.left, box.top, box.right, box.bottom)))
+        if note or raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+            raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
+        drawn = True
+    if not drawn:
+        return page, notes
+    page.set_mediabox(*page.get_bbox())  # flattening forgets a size that the page inherits
+    raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+    page.close()
+    return pdf[number - 1], notes
+
+
+def _annotations(page: pdfium.PdfPage) -> Iterator[Any]:
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        yield annotation
+        raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _as_note(pdf: pdfium.PdfDocument, annotation: Any, kind: int) -> str:
+    if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+        return ""
+    form = pdf.formenv
+    if form and raw.FPDFAnnot_GetFormFieldType(form, annotation) in _TO_TICK:
+        return TICKED if raw.FPDFAnnot_IsChecked(form, annotation) else UNTICKED
+    if raw.FPDFAnnot_GetAP(annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, None, 0) > 2:
+        return ""
+    return _string(annotation, b"V" if kind == raw.FPDF_ANNOT_WIDGET else b"Contents")
+
+
+def _string(annotation: Any, key: bytes) -> str:
+    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2))()
+    raw.FPDFAnnot_GetStringValue(annotation, key, buffer, size)
+    return " ".join(bytes(buffer)[:-2].decode("utf-16-le", "replace").split())

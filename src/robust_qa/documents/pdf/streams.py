@@ -1,0 +1,71 @@
+"""What a PDF's packed streams hold. PDFium unpacks them without a limit, and passes over damage."""
+
+import re
+import zlib
+from base64 import a85decode
+from dataclasses import dataclass
+
+from robust_qa.files.reading import MB, too_large
+
+MOST_STREAM_BYTES = 64 * MB  # unpacked; PDFium takes twenty times a page's stream in memory
+
+_START = re.compile(rb"stream(?<!endstream)(?:\r\n|\r|\n)")
+_LOST_SECTOR = bytes(128)
+_NARROWEST_SCAN = 300  # pixels
+
+
+@dataclass
+class Streams:
+    damaged: bool = False
+    has_pictures: bool = False  # of a size that could hold text
+
+
+def inspect_streams(data: bytes) -> Streams:
+    data = data.rstrip(b"\0")
+    found, end = Streams(damaged=b"%%EOF" not in data[-4096:]), 0
+    while start := _START.search(data, end):
+        between = data[end : start.start()]
+        entries = between.rpartition(b" obj")[2]
+        if (end := data.find(b"endstream", start.end())) < 0:
+            end = len(data)
+        found.damaged |= _has_lost_sector(between)
+        if re.search(rb"/Subtype\s*/Image", entries):
+            width = re.search(rb"/Width\s+(\d{1,9})\s*[/>]", entries)
+            found.has_pictures |= not width or int(width[1]) >= _NARROWEST_SCAN
+        elif not re.search(rb"/(EmbeddedFile|Length1|FontFile)|/Subtype\s*/\w*Type\dC", entries):
+            found.damaged |= not _is_sound(data[start.end() : end], entries)
+    found.damaged |= _has_lost_sector(data[end:])
+    return found
+
+
+def _has_lost_sector(objects: bytes) -> bool:
+    """A table of colours is a string, and may hold as many zeros."""
+    before, zeros, _ = objects.partition(_LOST_SECTOR)
+    return bool(zeros) and b"(" not in before.rpartition(b"obj")[2]
+
+
+def _is_sound(stream: bytes, entries: bytes) -> bool:
+    filters = re.findall(rb"/(\w+)Decode\b", entries)
+    if not filters:
+        return _LOST_SECTOR not in stream or not re.search(rb"\bT[jJ]\s", stream)
+    try:
+        for name in filters:
+            if name == b"ASCII85":
+                stream = a85decode(stream.strip().removeprefix(b"<~").removesuffix(b"~>"))
+            elif name == b"Flate":
+                stream = _inflated(stream)
+            else:
+                break
+    except (ValueError, zlib.error):
+        return False
+    return True
+
+
+def _inflated(stream: bytes) -> bytes:
+    inflater = zlib.decompressobj()
+    unpacked = inflater.decompress(stream.lstrip(b"\r\n"), MOST_STREAM_BYTES + 1)
+    if len(unpacked) > MOST_STREAM_BYTES:
+        raise too_large(MOST_STREAM_BYTES, "remove its largest drawings")
+    if not inflater.eof and _LOST_SECTOR in stream:  # sound files, too, may lack the last bytes
+        raise zlib.error
+    return unpacked

@@ -1,0 +1,61 @@
+"""Scans and photos as files of their own. A TIFF may hold many pages."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from robust_qa.documents.document import FULL_INSTALL, Document, check_pages
+from robust_qa.documents.ocr import LONGEST_SIDE, has_ocr, read_picture
+from robust_qa.documents.reflow import document_of
+from robust_qa.documents.reflow.lines import Page
+from robust_qa.files.reading import Unreadable
+
+_FORMATS = ["PNG", "JPEG", "TIFF"]  # Pillow knows others, and starts a program for some
+
+
+def read_pictures(path: Path, name: str) -> Document:
+    if not has_ocr():
+        raise Unreadable(f"it is a picture, and OCR needs {FULL_INSTALL}")
+    with _opened(path) as file:
+        count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
+    check_pages(count)
+    pages = []
+    for number in range(1, count + 1):
+        try:
+            picture = picture_of_page(path, number, LONGEST_SIDE)
+        except Unreadable:
+            if count == 1:
+                raise
+            pages.append(Page(fault="Damage hides all of"))
+        else:
+            pages.append(read_picture(picture, picture.width))
+    return document_of(name, path, pages)
+
+
+def picture_of_page(path: Path, number: int, longest_side: int) -> Image.Image:
+    """The way up that the camera recorded, and on white where it is transparent."""
+    with _opened(path) as file:
+        file.seek(number - 1)
+        picture = ImageOps.exif_transpose(file)
+        if picture.mode.startswith("I"):  # 16 bits, which a plain conversion would clip to white
+            picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+        picture = picture.convert("RGBA")
+        picture.thumbnail((longest_side, longest_side))
+        return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert(
+            "RGB"
+        )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as file:
+            yield file
+    except Image.DecompressionBombError:
+        raise Unreadable("it has too many pixels; scan it at a lower resolution") from None
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError):
+        raise Unreadable("it is damaged or no PNG, JPEG or TIFF; get it again") from None
