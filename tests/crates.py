@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from robust_qa.adaptation.settings import Adaptation, Search
+from robust_qa.adaptation.settings import Adaptation, Validation
 
 # A rate at which a tiny model learns within a few epochs. Its random start is worth little.
 EAGER_KEYS = {"learning_rate": 3e-2, "epochs": 4}
 EAGER = Adaptation(
     recipe=replace(Adaptation().recipe, **EAGER_KEYS),
-    search=Search(blends=(1.0,), longer=1, small_data=0),
+    validation=Validation(blends=(1.0,)),
 )
 
 

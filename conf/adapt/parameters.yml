@@ -1,13 +1,12 @@
 # What `robust-qa adapt` runs. With Kedro: kedro run --env adapt --params adapt.files.paths=FILE
 
 adapt:
-  other_starts: [deepset/roberta-base-squad2]  # taken only if over 1 F1 above defaults.start
   folds: 3
-  blends: [0.5, 1.0]
-  longer: 3  # times the epochs, tried if the finetuned weights clearly lead
+  blends: [0.5, 1.0]  # the first is kept unless another is clearly better
+  frozen: 0.33        # the share of the blocks, from the bottom, that do not learn
 
 defaults:
-  start: deepset/tinyroberta-squad2
+  start: deepset/roberta-base-squad2
   epochs: 2
   learning_rate: 5.0e-5
   freeze_embeddings: true
@@ -15,5 +14,4 @@ defaults:
   warmup: 0.1
   schedule: linear
   clip: 1.0
-  reread: true
   fast_prediction: true

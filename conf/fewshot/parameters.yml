@@ -51,7 +51,7 @@ variants:
     fixed_priors: {relation_extraction: 0.2}
     seeds: 1
   tinyroberta: {start: deepset/tinyroberta-squad2, epochs: 0, seeds: 1}
-  adapted: &adapted  # `robust-qa adapt --model deepset/tinyroberta-squad2`
+  adapted: &adapted
     <<: *short
     start: deepset/tinyroberta-squad2
     reread: true

@@ -4,16 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from robust_qa.adaptation.fitting import fit
     from robust_qa.adaptation.procedure import adapt
     from robust_qa.answering.pipeline import pipeline
     from robust_qa.answering.reader import Reader
     from robust_qa.documents import read_document
 
 __version__ = "0.4.0"
-__all__ = ["Reader", "adapt", "pipeline", "read_document"]
+__all__ = ["Reader", "adapt", "fit", "pipeline", "read_document"]
 _HOMES = {
     "Reader": "answering.reader",
     "adapt": "adaptation.procedure",
+    "fit": "adaptation.fitting",
     "pipeline": "answering.pipeline",
     "read_document": "documents",
 }

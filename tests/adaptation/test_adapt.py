@@ -1,5 +1,7 @@
-import shutil
+import json
+import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,16 +14,20 @@ from safetensors.numpy import load_file
 from tiny import save_tiny_model, tokenizer
 from transformers import AutoModelForQuestionAnswering
 
-from robust_qa import adapt
+import robust_qa
+from robust_qa import fit
 from robust_qa.__main__ import main
-from robust_qa.adaptation import procedure, starts
+from robust_qa.adaptation import export, procedure, starts
 from robust_qa.adaptation.settings import Adaptation
 from robust_qa.answering.steps import read, windows_to_read
 from robust_qa.errors import UserError
+from robust_qa.labels import examples_from_rows
 from robust_qa.labels.inputs import read_inputs
 from robust_qa.locations import SHIPPED
 from robust_qa.model.speed import Speed
 from robust_qa.studies.execution.config import StudyConfigLoader
+
+adapt = partial(robust_qa.adapt, onnx=False)
 
 
 def command(*arguments):
@@ -71,15 +77,7 @@ def test_a_dataframe_becomes_a_model_that_answers_and_abstains(adapted):
     assert str(adapted.model.parents[1]) not in (adapted.model / "README.md").read_text()
 
 
-def test_an_export_is_measured_on_questions_that_the_weights_have_not_seen(adapted):
-    loss = adapted.export_loss
-    assert adapted.findings.held_out["f1"].mean() > 90 > loss["full_f1"]
-    assert loss["same_answers"] == loss["compared"] == 32
-    assert "measured on the starting weights" in adapted.report.read_text()
-
-
 def test_the_command_python_and_both_kinds_of_study_give_the_same_model(project, start):
-    """Forty short questions are small data, so each must also apply the finer search."""
     recipe = EAGER_KEYS | {"epochs": 2}
     conf = project.folder / "conf/adapt/parameters.yml"
     tree = merged(yaml.safe_load(conf.read_text()), {"defaults": recipe})
@@ -89,17 +87,18 @@ def test_the_command_python_and_both_kinds_of_study_give_the_same_model(project,
         file = project.folder / "corpus" / split / "my crates.xlsx"
         crates(48).query("Answer != 'none'").to_excel(file, index=False)
 
-    result = command(file, "--out", "command", "--model", start)
-    assert "adapting took F1 from" in result.stdout
+    result = command(file, "--out", "command", "--model", start, "--no-export")
+    assert "on questions that it had not seen" in result.stdout
     settings = Adaptation(recipe=replace(Adaptation().recipe, **recipe))
     python = adapt(file, "python", model=start, settings=settings)
     assert python.findings.choice["blend"] > 0
-    assert len(set(python.findings.folds["of_question"])) == 6
+    assert len(set(python.findings.folds["of_question"])) == 3
     project.model = str(start)
     project.run(env="adapt", adapt={"files": {"paths": str(file)}, "out": "kedro"})
     folders = [project.folder / name for name in ("command", "python", "kedro")]
     assert saved(folders[0]) == saved(folders[1]) == saved(folders[2])
-    assert len({(folder / "report.html").read_bytes() for folder in folders}) == 1
+    pages = [(folder / "report.html").read_text() for folder in folders]
+    assert len({re.sub(r"--model \S+", "", page) for page in pages}) == 1
 
     project.configure(
         seeds=1,
@@ -122,7 +121,7 @@ def test_the_shipped_configuration_is_pythons_default():
 
 
 def test_no_folds_model_has_seen_its_held_out_passages(tmp_path, start, trainings, monkeypatch):
-    monkeypatch.setattr("robust_qa.adaptation.trials._CLEARLY_ABSENT", -np.inf)
+    monkeypatch.setattr("robust_qa.adaptation.candidates._CLEARLY_ABSENT", -np.inf)
     rows = [
         {
             "question": f"{ask} {n}?",
@@ -136,51 +135,12 @@ def test_no_folds_model_has_seen_its_held_out_passages(tmp_path, start, training
     folds = result.findings.held_out["fold"].to_numpy()
     for fold in range(3):
         windows = trainings[f"fold {fold}"]
-        assert len(windows) > 16  # the mismatched pairs are among them
+        assert len(windows) > 16  # the negative pairs are among them
         seen = {
             tokenizer().decode(windows.passage_tokens[first : first + size])
             for first, size in zip(windows.first, windows.size, strict=True)
         }
         assert seen == {rows[i]["context"].lower() for i in np.flatnonzero(folds != fold)}
-
-
-def assert_answers_as_scored(reader, rows, held_out):
-    answers = pd.DataFrame(vars(best) for (best,) in reader.answer_batch(rows))
-    assert answers["text"].tolist() == held_out["chosen_text"].tolist()
-    assert answers["confidence"].tolist() == pytest.approx(
-        held_out["chosen_confidence"].tolist(), abs=1e-5
-    )
-
-
-def test_the_saved_reader_gives_what_the_report_scored_on_passages_of_many_windows(tmp_path, start):
-    rows = [
-        {
-            "question": f"Who is {n}?",
-            "context": f"It was {n}. " * 300 + "Ada left.",
-            "answer": "Ada",
-        }
-        for n in range(8)
-    ]
-    settings = replace(EAGER, recipe=replace(EAGER.recipe, epochs=0), fixed_blend=0)
-    result = adapt(rows, tmp_path, model=start, settings=settings)
-    assert result.reader.settings.reread
-    assert_answers_as_scored(result.reader, rows, result.findings.held_out)
-
-
-def test_a_folds_weights_saved_as_the_model_give_what_the_report_scored(
-    tmp_path, start, monkeypatch
-):
-    rows, finetune = crates(48).rename(columns={"Passage": "context"}), starts.finetune_and_merge
-
-    def keeping(model, windows, recipe, name):
-        finetune(model, windows, recipe, name=name)
-        model.save_pretrained(tmp_path / name)
-
-    monkeypatch.setattr(starts, "finetune_and_merge", keeping)
-    result = adapt(rows, tmp_path / "out", model=start, no_answer="none", settings=EAGER)
-    (tmp_path / "fold 1/model.safetensors").replace(result.model / "model.safetensors")
-    held_out = result.findings.held_out.query("fold == 1")
-    assert_answers_as_scored(result.reader, rows.loc[held_out.index], held_out)
 
 
 def test_a_killed_run_keeps_its_first_plan_and_resumes_to_the_same_bytes(
@@ -194,7 +154,7 @@ def test_a_killed_run_keeps_its_first_plan_and_resumes_to_the_same_bytes(
         return list(trainings)
 
     assert run("fast", 1e12) == ["fold 0", "fold 1", "fold 2", "all questions"]
-    assert run("slow", 2e6) == ["fold 0", "fold 1"]
+    assert run("slow", 2e6) == ["fold 0", "fold 1", "all questions"]
     finetune = starts.finetune_and_merge
 
     def killed_in_fold_1(model, windows, recipe, name):
@@ -205,52 +165,17 @@ def test_a_killed_run_keeps_its_first_plan_and_resumes_to_the_same_bytes(
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(starts, "finetune_and_merge", killed_in_fold_1)
         run("killed", 2e6)
-    assert run("killed", 1e12) == ["fold 1", "fold 0"]  # the second for its share of the soup
+    assert run("killed", 1e12) == ["fold 1", "all questions"]
     assert saved(tmp_path / "killed") == saved(tmp_path / "slow")
     assert run("killed", 1e12) == []
-
-
-def test_a_half_step_saves_the_folds_soup_and_resumes_to_the_same_bytes(
-    tmp_path, start, trainings, monkeypatch
-):
-    def run():
-        trainings.clear()
-        settings = replace(EAGER, search=replace(EAGER.search, blends=(0.5,)))
-        return adapt(crates(48), tmp_path, model=start, no_answer="none", settings=settings)
-
-    finetune, heads = starts.finetune_and_merge, []
-
-    def keeping(model, windows, recipe, name):
-        finetune(model, windows, recipe, name=name)
-        heads.append(model.qa_outputs.weight.detach().numpy().copy())
-
-    monkeypatch.setattr(starts, "finetune_and_merge", keeping)
-    result = run()
-    assert list(trainings) == ["fold 0", "fold 1", "fold 2"]
-    before, after = (
-        load_file(folder / "model.safetensors")["qa_outputs.weight"]
-        for folder in (start, result.model)
-    )
-    assert after == pytest.approx(before / 4 + 0.75 * np.mean(heads, axis=0), abs=1e-6)
-    first = saved(tmp_path)
-    shutil.rmtree(result.model)  # as if killed after the folds
-    run()
-    assert saved(tmp_path) == first
-
-
-@pytest.mark.parametrize(("blend", "tried"), [(0.5, False), (1.0, True)])
-def test_longer_training_is_tried_only_where_a_long_step_leads(tmp_path, start, blend, tried):
-    settings = replace(EAGER, search=replace(EAGER.search, blends=(blend,), longer=2))
-    result = adapt(crates(48), tmp_path, model=start, no_answer="none", settings=settings)
-    assert result.findings.candidates["candidate"].str.contains("of 8 epochs").any() == tried
 
 
 def test_a_start_is_kept_where_finetuning_does_harm(tmp_path, adapted, trainings):
     ruinous = replace(EAGER, recipe=replace(EAGER.recipe, learning_rate=3.0, clip=None))
     result = adapt(crates(48), tmp_path, model=adapted.model, no_answer="none", settings=ruinous)
     scores = result.findings.candidates["F1"]
-    assert (scores.iloc[0] > 95, scores.iloc[-1] < 80) == (True, True)
-    assert result.summary.startswith("Nothing beat the starting model")
+    assert (scores.iloc[-1] > 95, scores.iloc[0] < 80) == (True, True)
+    assert "it keeps the starting weights" in result.summary
     before, kept = (load_file(f / "model.safetensors") for f in (adapted.model, result.model))
     assert all(np.array_equal(before[name], kept[name]) for name in before)
 
@@ -262,7 +187,7 @@ def test_a_second_start_with_another_tokenizer_is_a_candidate(tmp_path, adapted)
     result = adapt(crates(48), tmp_path / "out", model=models, no_answer="none", settings=untrained)
     assert result.findings.choice["start"] == str(adapted.model)
     assert result.estimate["after"] > 95 > 50 > result.estimate["before"]
-    assert "Each starting model" in result.report.read_text()
+    assert "Here one was." in result.report.read_text()
 
 
 def test_a_start_that_cannot_be_had_is_skipped_with_a_sentence(tmp_path, start, caplog):
@@ -330,3 +255,122 @@ def test_what_adapt_did_not_write_is_never_replaced(tmp_path, start, theirs):
 def test_a_second_adapt_into_one_folder_is_told_to_wait(tmp_path, start):
     with procedure.outputs.claimed(tmp_path, []), pytest.raises(UserError, match="another --out"):
         adapt(crates(12), tmp_path, model=start)
+
+
+def test_the_saved_weights_are_made_as_those_that_were_scored(tmp_path, start, monkeypatch):
+    finetune, heads = starts.finetune_and_merge, {}
+
+    def keeping(model, windows, recipe, name):
+        finetune(model, windows, recipe, name=name)
+        heads[name] = model.qa_outputs.weight.detach().numpy().copy()
+
+    monkeypatch.setattr(starts, "finetune_and_merge", keeping)
+    settings = replace(EAGER, validation=replace(EAGER.validation, blends=(0.5,)))
+    result = adapt(crates(48), tmp_path, model=start, no_answer="none", settings=settings)
+    before, after = (
+        load_file(folder / "model.safetensors")["qa_outputs.weight"]
+        for folder in (start, result.model)
+    )
+    assert "keeping 50% of the change (chosen)" in result.report.read_text()
+    assert after == pytest.approx((before + heads["all questions"]) / 2, abs=1e-6)
+
+
+def test_the_saved_reader_gives_what_the_folds_scored_on_passages_of_many_windows(tmp_path, start):
+    rows = [
+        {
+            "question": f"Who is {n}?",
+            "context": f"It was {n}. " * 900 + "Ada left.",
+            "answer": "Ada",
+        }
+        for n in range(8)
+    ]
+    result = adapt(rows, tmp_path, model=start, settings=replace(EAGER, fixed_blend=0))
+    answers = [best for (best,) in result.reader.answer_batch(rows)]
+    scored = result.findings.held_out[["start", "end", "unread"]].to_numpy().tolist()
+    assert [[best.start, best.end, best.unread] for best in answers] == scored
+
+
+def test_score_on_the_answers_from_long_documents_gives_what_the_test_option_reported(
+    tmp_path, start
+):
+    (folder := tmp_path / "contracts").mkdir()
+    labels = []
+    for n in range(24):
+        filler = "The crate shall be kept dry. " * 40
+        text = (
+            f"{filler * (n % 11)}Crate {n} went to Oslo by train. {filler * (11 - n % 11)}".strip()
+        )
+        (folder / f"{n}.txt").write_text(text)
+        answer = "Oslo" if n % 3 or n < 16 else "Oslo by train"
+        labels.append(
+            {
+                "document": f"{n}.txt",
+                "question": f"Where did number {n} go?",
+                "context": text,
+                "answer": answer,
+            }
+        )
+    test, questions, answers = (
+        tmp_path / name for name in ("test.jsonl", "asked.csv", "answers.csv")
+    )
+    pd.DataFrame(labels[16:]).to_json(test, orient="records", lines=True)
+    pd.DataFrame(labels[16:])[["document", "question"]].to_csv(questions, index=False)
+    result = robust_qa.adapt(labels[:16], tmp_path / "out", model=start, settings=EAGER, test=test)
+
+    def run(*words):
+        return (
+            CliRunner()
+            .invoke(
+                main,
+                list(map(str, words)),
+                catch_exceptions=False,
+                env={"ROBUST_QA_NO_EXPORT": None},
+            )
+            .stdout
+        )
+
+    run("answer", questions, "--documents", folder, "--model", result.model, "--out", answers)
+    scored = json.loads(run("score", test, answers, "--json"))["f1"]
+    assert 0 < scored < 100
+    assert scored == pytest.approx(result.test["after"][0])
+
+
+def test_fit_gives_the_reader_that_adapt_saves_and_writes_nothing(
+    tmp_path, start, adapted, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    examples = examples_from_rows(crates(96), no_answer=["none"])
+    reader = fit(examples, EAGER.starting_from([str(start)]))
+    assert list(reader.answer_examples(examples)) == list(adapted.reader.answer_examples(examples))
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_is_used_unless_it_loses(tmp_path, start, adapted, monkeypatch):
+    assert adapted.export_loss["f1"] > 90
+    assert json.loads(saved(adapted.model.parent)[1])["export"]
+    export_int8 = export.export_int8
+    monkeypatch.setattr(export, "export_int8", lambda _, to, examples: export_int8(start, to))
+    result = robust_qa.adapt(crates(48), tmp_path, model=start, no_answer="none", settings=EAGER)
+    assert not json.loads(saved(tmp_path)[1])["export"]
+    assert "loses too much" in result.report.read_text()
+
+
+def test_a_card_from_before_cards_had_a_checksum_gives_way_and_is_kept(tmp_path, start):
+    adapt(crates(12), tmp_path, model=start, no_answer="none", settings=EAGER)
+    earlier = "# An extractive reader, adapted with robust-qa\n\nOn 7 labelled questions."
+    (tmp_path / "model/README.md").write_text(earlier)
+    adapt(crates(16), tmp_path, model=start, no_answer="none", settings=EAGER)
+    assert "on 16 labelled" in (tmp_path / "model/README.md").read_text()
+    assert (tmp_path / "model/README.earlier.md").read_text() == earlier
+
+
+def test_the_report_opens_with_the_verdict_and_the_command(adapted):
+    opening = adapted.report.read_text().partition("<h1>")[2].partition("<h2>")[0]
+    assert "Use this model: on questions that it had not seen, F1 rose from" in opening
+    assert f"robust-qa answer QUESTIONS --model {adapted.model}" in opening
+
+
+def test_the_report_claims_no_fitted_abstention_from_too_few_questions(tmp_path, start, adapted):
+    result = adapt(crates(12, blank=None), tmp_path, model=start, settings=EAGER)
+    assert "Too few questions lacked an answer" in result.report.read_text()
+    assert "Too few questions lacked an answer" not in adapted.report.read_text()

@@ -4,7 +4,7 @@ import pytest
 from tiny import asked
 
 from robust_qa.adaptation.folds import assign_folds, labelled_questions
-from robust_qa.adaptation.mismatches import mismatches
+from robust_qa.adaptation.negatives import negative_pairs
 from robust_qa.errors import UserError
 from robust_qa.task.examples import Example
 
@@ -62,18 +62,18 @@ def test_unlabelled_rows_are_named_and_too_few_labels_refused(caplog):
         labelled_questions(examples[1:], None, 0)
 
 
-def test_a_mismatch_takes_a_passage_of_its_fold_that_does_not_hold_its_answer():
+def test_a_negative_pair_takes_a_passage_of_its_fold_that_does_not_hold_its_answer():
     examples = [
         asked(f"Who is {n}?", f"Guest {n} is No{n % 3}.", f"No{n % 3}", str(n)) for n in range(30)
     ]
     folds = [n % 2 for n in range(30)]
-    pairs = list(mismatches(examples, folds, seed=0))
+    pairs = list(negative_pairs(examples, folds, seed=0))
     assert len(pairs) == 12
     for example, fold in pairs:
         asker, holder = int(example.id), int(example.context.split()[1])
         assert (holder % 2, holder % 3 != asker % 3) == (fold, True)
 
 
-def test_a_question_that_many_passages_answer_makes_no_mismatch():
+def test_a_question_that_many_passages_answer_makes_no_negative_pair():
     examples = [asked("Who is it?", f"It is No{n}.", f"No{n}", str(n)) for n in range(10, 40)]
-    assert not list(mismatches(examples, [0] * 30, seed=0))
+    assert not list(negative_pairs(examples, [0] * 30, seed=0))

@@ -2,7 +2,7 @@
 
 The tables have a row for each question: the best span's `probability`, `f1` and `exact_match`,
 the `lead` of "no answer" over it, the `allowed_lead` with its allowance for many windows, and
-whether the question is `answerable` or `mismatched`.
+whether the question is `answerable`, or a `negative` pair.
 """
 
 import math
@@ -15,17 +15,17 @@ from scipy.special import expit
 
 from robust_qa.answering.settings import DEFAULT_MARGIN, ReaderSettings, log_odds
 
-_FEWEST_ABSENT = 8  # with fewer questions that have no answer, the start's own curve is kept
-_MISMATCH_ODDS = 0.25  # against real questions, as a reader is taken to meet them
+FEWEST_ABSENT = 8  # with fewer questions that have no answer, the start's own curve is kept
+_NEGATIVE_ODDS = 0.25  # against real questions, as a reader is taken to meet them
 _OVERWHELMING = math.log(4)  # the log odds of "no answer" beyond which a reader abstains
 _AFFORDABLE = 0.5  # F1 that abstaining may cost, where the labels do not show that it pays
 
 
 def with_abstention(settings: ReaderSettings, table: pd.DataFrame) -> ReaderSettings:
     table = table[np.isfinite(table["lead"])]
-    labelled, margin = table[~table["mismatched"]], settings.no_answer_margin
+    labelled, margin = table[~table["negative"]], settings.no_answer_margin
     margin = DEFAULT_MARGIN if margin is None else margin
-    if (~table["answerable"]).sum() >= _FEWEST_ABSENT and table["answerable"].any():
+    if (~table["answerable"]).sum() >= FEWEST_ABSENT and table["answerable"].any():
         midpoint, scale = _absence_curve(table)
         settings = replace(settings, no_answer_midpoint=midpoint, no_answer_scale=scale)
         margin = midpoint + _OVERWHELMING * scale + (table["allowed_lead"] - table["lead"]).mean()
@@ -33,9 +33,9 @@ def with_abstention(settings: ReaderSettings, table: pd.DataFrame) -> ReaderSett
 
 
 def _absence_curve(table: pd.DataFrame) -> tuple[float, float]:
-    lead, absent, mismatched = table["lead"], ~table["answerable"], table["mismatched"]
-    weight = _MISMATCH_ODDS * (~mismatched).sum() / max(mismatched.sum(), 1)
-    weights = np.where(mismatched, weight, 1.0)
+    lead, absent, negative = table["lead"], ~table["answerable"], table["negative"]
+    weight = _NEGATIVE_ODDS * (~negative).sum() / max(negative.sum(), 1)
+    weights = np.where(negative, weight, 1.0)
 
     def loss(line: np.ndarray) -> float:
         odds = line[0] * lead.to_numpy() + line[1]
@@ -47,11 +47,14 @@ def _absence_curve(table: pd.DataFrame) -> tuple[float, float]:
 
 
 def _margin(labelled: pd.DataFrame, proposed: float) -> float:
-    """The margin that scores best, if abstaining pays. Else `proposed`, or more if that is dear."""
+    """The margin that scores best, if enough labels show that abstaining pays.
+
+    Else `proposed`, or more if that would cost right answers.
+    """
     ordered = labelled.sort_values("allowed_lead", ascending=False)
     leads = ordered["allowed_lead"].to_numpy()
     gains = (100.0 * ~ordered["answerable"] - ordered["f1"]).cumsum().to_numpy() / len(ordered)
-    if (gains > 0).any():
+    if (gains > 0).any() and (~ordered["answerable"]).sum() >= FEWEST_ABSENT:
         last = int(gains.argmax())
         return float(leads[last : last + 2].mean() if last + 1 < len(leads) else leads[last] - 1)
     too_dear = leads[gains < -_AFFORDABLE]
@@ -60,7 +63,7 @@ def _margin(labelled: pd.DataFrame, proposed: float) -> float:
 
 def with_confidence(settings: ReaderSettings, table: pd.DataFrame) -> ReaderSettings:
     """Platt's slope and intercept, drawn gently towards no change so that ten questions suffice."""
-    table = table[~table["mismatched"] & (table["allowed_lead"] <= settings.no_answer_margin)]
+    table = table[~table["negative"] & (table["allowed_lead"] <= settings.no_answer_margin)]
     odds = table["probability"].map(log_odds).to_numpy(float)
     present = 1 - table["lead"].map(settings.absence).to_numpy(float)
     right = table["exact_match"].to_numpy() > 0

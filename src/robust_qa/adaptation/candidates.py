@@ -1,62 +1,85 @@
-"""The readers among which `adapt` chooses."""
+"""Have each candidate answer questions that it has not learned from, as a `Reader` would."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from robust_qa.adaptation.folds import Questions
 from robust_qa.adaptation.settings import Adaptation
-from robust_qa.model.training.recipe import Recipe
+from robust_qa.adaptation.starts import Finetuned, Start
+from robust_qa.answering.settings import ReaderSettings
+from robust_qa.answering.steps import decode, read, windows_to_read
+from robust_qa.progress import without_warnings
+from robust_qa.task.examples import Example
+from robust_qa.task.excerpts import excerpts
+from robust_qa.task.lengths import fitted_decoding
+from robust_qa.task.search import fitted_search
+from robust_qa.task.spans import NBest
+from robust_qa.task.windows import Windows, cut_windows
+
+_CLEARLY_ABSENT = 8.0  # logits by which "no answer" leads
 
 
 @dataclass(frozen=True)
 class Candidate:
-    start: str  # a folder or a hub id
-    recipe: Recipe | None = None  # how it is trained and how far it moves; None keeps the weights
-    reread: bool | None = None  # None reads as the start was saved to
-    fitted_decoding: bool = False  # answer lengths follow the labels
-    expected_f1: bool = False
-    longer: bool = False  # its recipe has more epochs than was asked for
-
-    @property
-    def blend(self) -> float:
-        return self.recipe.blend if self.recipe else 0.0
-
-    @property
-    def moves_far(self) -> bool:
-        return self.blend > 0.5 or self.longer
-
-    @property
-    def answering(self) -> tuple[bool, bool]:
-        return bool(self.reread), self.expected_f1
+    start: Start
+    blend: float | None  # how far the weights move; None is the start just as it loads
+    training: Windows  # from all questions, for the model that will be saved
+    settings: ReaderSettings  # all but confidence and abstention, which are fitted to `found`
+    found: list[NBest]  # for each question, by the model of a fold that did not learn from it
 
     def in_words(self) -> str:
-        if self == Candidate(self.start):
+        if self.blend is None:
             return "the starting model"
-        weights = {0.0: "the starting weights", 1.0: "the finetuned weights"}.get(
-            self.blend, f"weights {self.blend:.0%} of the way to the finetuned ones"
-        )
-        weights += f" of {self.recipe.epochs} epochs" if self.recipe and self.longer else ""
-        extras = ["a second reading"] * bool(self.reread)
-        aim = " and aimed at F1" * self.expected_f1
-        extras += [f"decoding fitted to your labels{aim}"] * self.fitted_decoding
-        return f"{weights}, with {' and '.join(extras)}" if extras else weights
+        if self.blend in (0, 1):
+            return "fully finetuned" if self.blend else "the starting weights, with fitted lengths"
+        return f"finetuned, keeping {self.blend:.0%} of the change"
 
 
-def candidates_of(start: str, settings: Adaptation) -> list[Candidate]:
-    """The simplest first, since the earlier of two equals is chosen."""
-    if settings.fixed_blend is not None:
-        return [Candidate(start, reread=settings.predicting.reread, fitted_decoding=True)]
-    recipes = [None, *(replace(settings.recipe, blend=blend) for blend in settings.blends)]
-    readings = [False, True] if settings.predicting.reread else [settings.predicting.reread]
-    return [Candidate(start)] + [
-        Candidate(start, recipe, reread, fitted_decoding=True, expected_f1=expected_f1)
-        for recipe in recipes
-        for reread in readings
-        for expected_f1 in (False, True)
-    ]
+def cross_validate(start: Start, questions: Questions, settings: Adaptation) -> list[Candidate]:
+    """A candidate for each blend, and last the untouched start."""
+    examples, untouched = questions.examples, Finetuned(start)
+    with without_warnings():
+        windows = windows_to_read(examples, start.tokenizer, start.settings)
+    logits = read(examples, windows, untouched.predictor(), start.settings)
+    before = list(decode(examples, windows, logits, start.settings))
+    del untouched  # and its model
+
+    # On answerable questions alone, finetuning would wear away the start's skill of abstaining.
+    refused = np.array([found.no_answer_lead > _CLEARLY_ABSENT for found in before])
+    labelled = cut_windows(examples, start.tokenizer, start.settings.windows, train=True)
+    kept = ~questions.negative | refused
+    training = excerpts(examples, labelled.subset(kept[labelled.example]), windows, logits)
+
+    found = {blend: list(before) for blend in settings.blends}
+    for fold in np.unique(questions.folds):
+        others, held_out = questions.folds != fold, np.flatnonzero(questions.folds == fold)
+        learned = training.subset(others[training.example])
+        known = [examples[index] for index in np.flatnonzero(others)]
+        fitted = _fitted_settings(start, known, learned, settings)
+        model, asked = Finetuned(start, learned, f"fold {fold}"), [examples[i] for i in held_out]
+        with without_warnings():
+            windows = windows_to_read(asked, start.tokenizer, fitted)
+        for blend in settings.blends:
+            logits = read(asked, windows, model.predictor(blend), fitted)
+            for index, best in zip(held_out, decode(asked, windows, logits, fitted), strict=True):
+                found[blend][index] = best
+
+    fitted = _fitted_settings(start, examples, training, settings)
+    candidates = [Candidate(start, blend, training, fitted, found[blend]) for blend in found]
+    return [*candidates, Candidate(start, None, training, start.settings, before)]
 
 
-def longer_candidates(leader: Candidate, settings: Adaptation) -> list[Candidate]:
-    """Where a half step is as good as a whole one, more epochs only overfit, and are not tried."""
-    if not leader.moves_far or settings.search.longer == 1:
-        return []
-    candidates = candidates_of(leader.start, settings.trained_longer())
-    return [replace(candidate, longer=True) for candidate in candidates if candidate.recipe]
+def _fitted_settings(
+    start: Start, examples: Sequence[Example], training: Windows, settings: Adaptation
+) -> ReaderSettings:
+    """Room for the labels' lengths, and a search that reaches them in the windows to be served."""
+    decoding = replace(fitted_decoding(training), length_prior=settings.fixed_prior)
+    fitted = replace(start.settings, decoding=decoding)
+    if settings.predicting.searched_windows:
+        return fitted
+    with without_warnings():
+        windows = windows_to_read(examples, start.tokenizer, fitted)
+    search = fitted_search(examples, windows, otherwise=fitted.searched_windows)
+    return replace(fitted, searched_windows=search)

@@ -6,46 +6,42 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from robust_qa.model.training.recipe import Recipe
+from robust_qa.answering.settings import ReaderSettings
 
 log = logging.getLogger(__name__)
 
 CARD, _BESIDE_THEIRS, _SEAL = "README.md", "README.robust-qa.md", "\n<!-- robust-qa: "
+_TITLE, _EARLIER = "# An extractive reader, adapted with robust-qa", "README.earlier.md"
 
 
-def model_card(choice: Mapping[str, Any], recipe: Recipe | None) -> str:
-    start, settings = choice["start"], choice["settings"]
+def model_card(choice: Mapping[str, Any], settings: ReaderSettings) -> str:
+    start = choice["start"]
     local = Path(start).expanduser().is_dir()
     origin = "a local model" if local else f"`{start}`"
     base = "" if local else f"base_model: {start}\n"
-    training = recipe and (
-        f"\nFinetuning ran for {recipe.epochs} epochs at batch {recipe.batch_size} and a learning "
-        f"rate of {recipe.learning_rate:g}."
-    )
+    call = 'extract("documents/")' if "fields" in choice else "answer(question, context, top_k=3)"
     return f"""\
 ---
 library_name: transformers
 pipeline_tag: question-answering
 {base}---
 
-# An extractive reader, adapted with robust-qa
+{_TITLE}
 
 Adapted from {origin}, whose licence and limits apply, on {choice["questions"]} labelled questions.
 {choice["summary"]}
 
-The estimate comes from cross-validation and holds for text like that of those questions.\
-{training or ""}
+The estimate comes from cross-validation, and holds for text like that of those questions.
 
 ```python
 from robust_qa import Reader
 
-Reader.load("this/folder").answer(question, context, top_k=3)
+Reader.load("this/folder").{call}
 ```
 
-`AutoModelForQuestionAnswering` loads the weights too. `robust_qa.json` holds what it does not
-apply: windows of {settings["windows"]["length"]} tokens, answers of up to \
-{settings["decoding"]["longest_answer"]} tokens, how spans are ranked,
-how much of a passage is read and how often, the calibration of confidence, and when to abstain.
+`AutoModelForQuestionAnswering` loads the weights too, but nothing else in this folder: windows of \
+{settings.windows.length} tokens, how much of a passage is read, how spans are ranked, the
+calibration of confidence, and when to abstain.
 """
 
 
@@ -53,8 +49,13 @@ def write_card(card: str, draft: Path, folder: Path) -> None:
     """Into the draft that will replace `folder`. A checksum tells our card from an edited one."""
     (draft / CARD).unlink(missing_ok=True)
     name, old = CARD, folder / CARD
-    if old.exists() and (text := old.read_bytes()) != _sealed(text.rpartition(_SEAL.encode())[0]):
-        log.warning("%s may hold your edits, so the new card is %s.", old, name := _BESIDE_THEIRS)
+    text = old.read_bytes() if old.exists() else _sealed(b"")
+    if _TITLE.encode() in text and _SEAL.encode() not in text:
+        # Before 0.4.0 cards had no checksum. Its figures are an earlier model's, edited or not.
+        (draft / _EARLIER).write_bytes(text)
+    elif text != _sealed(text.rpartition(_SEAL.encode())[0]):
+        name = _BESIDE_THEIRS
+        log.warning("%s may hold your edits, so the new card is %s.", old, name)
     (draft / name).write_bytes(_sealed(card.encode()))
 
 

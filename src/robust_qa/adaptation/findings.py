@@ -1,22 +1,27 @@
-"""What the folds say about the chosen model, in figures and in words."""
+"""A fitted model, and what the folds say about it: whether to use it, and how."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from robust_qa.adaptation.advice import next_steps
-from robust_qa.adaptation.candidates import Candidate
-from robust_qa.adaptation.choice import Outcome, alike_in_answering, estimate, worth_of_answering
+from robust_qa.adaptation.calibration import FEWEST_ABSENT
+from robust_qa.adaptation.choice import Outcome, estimate
 from robust_qa.adaptation.folds import Questions
-from robust_qa.adaptation.gains import gain_table
-from robust_qa.analysis.verdicts import gain_in_words
-from robust_qa.hub import read_architecture
+from robust_qa.adaptation.gains import CLEAR, gain_table, mean_and_error
+from robust_qa.adaptation.starts import Finetuned
+from robust_qa.answering.fields.model import Fields
+from robust_qa.answering.reader import Reader
+from robust_qa.answering.settings import ReaderSettings
+from robust_qa.model.packed import packed
+from robust_qa.model.predict import predict
+from robust_qa.task.examples import Example
+from robust_qa.task.metrics import score_answer
 
-_TYPICAL_WINDOW = 200  # tokens
+USABLE = 50  # F1, below which a typical answer is more wrong than right
 
 
 @dataclass(frozen=True)
@@ -26,62 +31,98 @@ class Findings:
     folds: dict[str, Any]
     choice: dict[str, Any]
     candidates: pd.DataFrame
-    # A row for each labelled question. Columns that begin with `chosen_` are the saved model's
-    # candidate under the saved settings; the others are the estimate.
-    held_out: pd.DataFrame
+    held_out: pd.DataFrame  # a row for each label, answered by a model that did not learn from it
+
+
+@dataclass(frozen=True)
+class Fitted:
+    weights: Finetuned  # from all of the labels
+    blend: float
+    settings: ReaderSettings
+    findings: Findings
+    probes: list[Example]  # like what the weights will read, to make and to try an export
+    fields: Fields | None = None
+
+    def reader(self) -> Reader:
+        read = partial(predict, packed(self.weights.model(self.blend)), fast=True)
+        return Reader(read, self.weights.start.tokenizer, self.settings, fields=self.fields)
 
 
 def findings_of(outcomes: Sequence[Outcome], chosen: Outcome, questions: Questions) -> Findings:
-    held_out = estimate([tried.trial for tried in outcomes], questions)
-    held_out = held_out.join(chosen.answers.add_prefix("chosen_"))
-    candidate, first = chosen.trial.candidate, outcomes[0].trial.candidate
-    refused = chosen.answers["text"][questions.mismatched] == ""
-    shown = alike_in_answering(outcomes, questions.table)
+    held_out = estimate([tried.candidate for tried in outcomes], questions)
+    overall, candidate = gain_table(held_out).iloc[0], chosen.candidate
+    refused = chosen.answers["text"][questions.negative] == ""
+    absent = sum(not example.answers for example in questions.examples)
+    words = summary(overall, candidate.blend is None, _trivial_rival(held_out, questions))
+    if questions.unlabelled:
+        words += f" Rows that are unlabelled were not used: {questions.unlabelled}."
     choice = {
-        "start": candidate.start,
+        "start": candidate.start.name,
+        "before": outcomes[0].candidate.start.name,
         "candidate": candidate.in_words(),
-        "blend": candidate.blend,
+        "blend": candidate.blend or 0.0,
+        "is_best_guess": chosen is outcomes[0],
         "settings": asdict(chosen.settings),
         "questions": len(held_out),
         "unlabelled": questions.unlabelled,
-        "mismatches": {"asked": len(refused), "abstained": int(refused.sum())},
-        "answering": worth_of_answering(outcomes, questions.table),
-        "next_steps": list(next_steps(shown, chosen, questions)),
-        "summary": summary(candidate, first, gain_table(held_out).iloc[0], questions.unlabelled),
+        "negative_pairs": {
+            "asked": len(refused),
+            "abstained": int(refused.sum()),
+            "fitted": absent >= FEWEST_ABSENT,
+        },
+        "summary": words,
     }
-    models = [read_architecture(tried.trial.final.start) for tried in shown]
     rows = [
         (
-            tried.trial.candidate.start,
-            tried.trial.candidate.in_words() + " (chosen)" * (tried is chosen),
-            *tried.answers[["f1", "exact_match"]][~questions.mismatched].mean(),
-            round(4e-6 * model.parameters),
-            model.forward_flops(_TYPICAL_WINDOW) / models[0].forward_flops(_TYPICAL_WINDOW),
+            tried.candidate.start.name,
+            tried.candidate.in_words() + " (chosen)" * (tried is chosen),
+            *tried.answers[["f1", "exact_match"]][~questions.negative].mean(),
         )
-        for tried, model in zip(shown, models, strict=True)
+        for tried in outcomes
     ]
     folds = {"of_question": held_out["fold"].tolist(), "apart": questions.apart}
-    candidates = pd.DataFrame(rows, columns=["start", "candidate", "F1", "EM", "MB", "time"])
+    candidates = pd.DataFrame(rows, columns=["start", "candidate", "F1", "EM"])
     return Findings(folds, choice, candidates, held_out)
 
 
-def summary(chosen: Candidate, first: Candidate, overall: Mapping[str, Any], blank: int) -> str:
-    left_out = f" Rows that are unlabelled were not used: {blank}." if blank else ""
-    if chosen == first:
+def _trivial_rival(held_out: pd.DataFrame, questions: Questions) -> str | None:
+    """A way to answer without any model, if the model is not clearly better than it."""
+    rivals = {
+        "returning the whole passage": [score_answer(e, e.context)[0] for e in questions.labelled],
+        "never answering": [score_answer(e, "")[0] for e in questions.labelled],
+    }
+    for name, f1 in rivals.items():
+        gain, error = mean_and_error(held_out["f1"] - pd.Series(f1), held_out)
+        if gain <= CLEAR * error and np.mean(f1) > held_out["f1"].mean() / 2:
+            return f"{name}, which scores {np.mean(f1):.0f}"
+    return None
+
+
+def summary(overall: Mapping[str, Any], kept_start: bool, trivial_rival: str | None = None) -> str:
+    before, after = f"{overall['before']:.0f}", f"{overall['after']:.0f}"
+    change = f"on questions that it had not seen, F1 went from {before} to {after}"
+    if trivial_rival:
         return (
-            "Nothing beat the starting model on held-out questions, so its weights were kept. "
-            f"It scores {overall['before']:.1f} F1 on your {overall['questions']} questions."
-            + left_out
+            f"Do not rely on this model: {change}, which is not clearly better than "
+            f"{trivial_rival}. Check that each question has one right span, and label more."
+        )
+    if overall["after"] < USABLE:
+        return (
+            f"Use this model only for proposals that a person checks: {change}, so many answers "
+            "are wrong. Read the errors in the report, and label more questions."
+        )
+    if kept_start:
+        return (
+            f"Use this model: on questions that it had not seen, F1 is {after}. Finetuning made "
+            "it worse, so it keeps the starting weights, with its confidence fitted to your labels."
         )
     # Where every passage gains alike there is no interval, and no doubt either.
     low, high = np.nan_to_num([overall["low"], overall["high"]], nan=overall["gain"])
-    doubt = "" if low > 0 else " So few questions cannot show that it is better."
     if high < 0:
-        doubt = " That is worse than the starting model, which you may prefer to keep."
-    other = "" if chosen.start == first.start else f"{Path(chosen.start).name} did best. "
-    gain = gain_in_words(overall["gain"], overall["low"], overall["high"])
+        return f"Keep the starting model: {change}."
+    if low > 0:
+        return f"Use this model: {change.replace('went', 'rose')}."
     return (
-        f"{other}The model {'has' if chosen.fitted_decoding else 'is'} {chosen.in_words()}. On "
-        f"held-out questions, adapting took F1 from {overall['before']:.1f} to "
-        f"{overall['after']:.1f} ({gain}).{doubt}{left_out}"
+        f"Use this model: {change}. These are too few questions to prove a gain, but finetuning "
+        "helps in most domains."
     )

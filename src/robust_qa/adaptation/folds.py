@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from robust_qa.adaptation.mismatches import mismatches
+from robust_qa.adaptation.negatives import negative_pairs
 from robust_qa.adaptation.settings import Adaptation
 from robust_qa.errors import UserError
 from robust_qa.task.examples import Example, Status, name_some, shuffle_key
@@ -27,22 +27,25 @@ _LARGEST_GROUP, _LARGEST_PASSAGE = 0.5, 0.75
 @dataclass(frozen=True)
 class Questions:
     labelled: list[Example]
-    examples: list[Example]  # the same, and then the mismatches
+    examples: list[Example]  # the same, and then the negative pairs
     folds: np.ndarray  # of each of `examples`
     apart: str  # what the folds do not share
     unlabelled: int
 
     @classmethod
     def cut(cls, given: Sequence[Example], settings: Adaptation) -> "Questions":
-        labelled = labelled_questions(given, settings.search.most_questions, settings.seed)
-        folds, apart = assign_folds(labelled, settings.search.folds, settings.seed)
-        pairs = [*zip(labelled, folds, strict=True), *mismatches(labelled, folds, settings.seed)]
+        labelled = labelled_questions(given, settings.validation.most_questions, settings.seed)
+        folds, apart = assign_folds(labelled, settings.validation.folds, settings.seed)
+        pairs = [
+            *zip(labelled, folds, strict=True),
+            *negative_pairs(labelled, folds, settings.seed),
+        ]
         unlabelled = sum(example.status == Status.UNLABELLED for example in given)
         examples, all_folds = zip(*pairs, strict=True)
         return cls(labelled, list(examples), np.array(all_folds), apart, unlabelled)
 
     @property
-    def mismatched(self) -> np.ndarray:
+    def negative(self) -> np.ndarray:
         return np.arange(len(self.examples)) >= len(self.labelled)
 
     @cached_property

@@ -1,21 +1,30 @@
 """The folder that `adapt` writes into. Only what `adapt` wrote there is ever replaced."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from robust_qa.adaptation.card import write_card
+from robust_qa.adaptation.card import model_card, write_card
+from robust_qa.adaptation.export import export_with_loss
+from robust_qa.adaptation.findings import Fitted
 from robust_qa.adaptation.report import TITLE
-from robust_qa.adaptation.starts import Run
-from robust_qa.answering.settings import SETTINGS_FILE, ReaderSettings
+from robust_qa.answering.fields.model import DESCRIPTION, WEIGHTS
+from robust_qa.answering.settings import SETTINGS_FILE
 from robust_qa.errors import UserError
 from robust_qa.files.atomic import locked
 from robust_qa.files.folders import replacing_folder
 from robust_qa.files.store.finished import Store
+from robust_qa.hub import locate_model
 from robust_qa.model.checkpoint import Checkpoint
+from robust_qa.model.export import require_exportable
+from robust_qa.model.manifest import ONNX_FILE, SETTINGS, UnexportableError, is_export_of
+
+log = logging.getLogger(__name__)
 
 MODEL, EXPORT, REPORT = "model", "model-onnx", "report.html"
-_MODEL_FILES = "config.json", "model.safetensors", "tokenizer.json", SETTINGS_FILE
+_LOSS = "export loss"
 
 
 @contextmanager
@@ -44,18 +53,58 @@ def claimed(out: Path, starts: Sequence[str]) -> Iterator[Store]:
         yield Store(work)
 
 
-def save_model(final: Run, settings: ReaderSettings, card: str, folder: Path) -> None:
-    """Train and save it, unless it is there already."""
+def require_exportable_starts(starts: Sequence[str]) -> None:
+    """Before the work. A start that cannot be had is for others to name."""
+    for name in starts:
+        try:
+            folder = locate_model(name)
+        except UserError:
+            continue
+        require_exportable(folder)
+
+
+def save_model(fitted: Fitted, out: Path, store: Store, exports: bool) -> dict[str, float] | None:
+    """Train and save it, unless it is there already. Returns what its export loses."""
+    model, export, weights = out / MODEL, out / EXPORT, fitted.weights
+    card = model_card(fitted.findings.choice, fitted.settings)
 
     def write() -> None:
-        model = final.model()
-        with replacing_folder(folder) as draft:
-            Checkpoint(model, final.start).save(draft)
-            settings.save(draft)
-            write_card(card, draft, folder)
+        trained = weights.model(fitted.blend)
+        with replacing_folder(model) as draft:
+            Checkpoint(trained, weights.start.folder).save(draft)
+            replace(fitted.settings, export=True).save(draft)
+            if fitted.fields:
+                fitted.fields.save(draft)
+            write_card(card, draft, model)
+        _drop_stale_fields(fitted, model)
+        weights.forget()
+        store.save(_LOSS, write_export() if exports else None)
 
-    final.machine.store.files((final.basis, settings, card), model_files(folder), write)
+    def write_export() -> dict[str, float] | None:
+        try:
+            with replacing_folder(export) as draft:
+                loss = export_with_loss(model, draft, fitted.probes, weights.start.device)
+                write_card(card, draft, export)
+        except UnexportableError as error:
+            log.info("%s", error)
+            return None
+        _drop_stale_fields(fitted, export)
+        if not loss["kept"]:
+            replace(fitted.settings, export=False).save(model)
+        return loss
+
+    files = [
+        model / name for name in ("config.json", "model.safetensors", "tokenizer.json", *SETTINGS)
+    ]
+    files += [export / ONNX_FILE] * exports
+    key = weights.cache_key(fitted.blend), fitted.settings, fitted.fields, card, exports, save_model
+    store.files(key, files, write)
+    if not exports and export.exists() and not is_export_of(export, model):
+        log.warning("%s is from an earlier run; delete it, or renew it with --onnx.", export)
+    return store.load(_LOSS)
 
 
-def model_files(folder: Path) -> list[Path]:
-    return [folder / name for name in _MODEL_FILES]
+def _drop_stale_fields(fitted: Fitted, folder: Path) -> None:
+    """A folder keeps the files that the new model lacks, as they may be the user's."""
+    for name in () if fitted.fields else (DESCRIPTION, WEIGHTS):
+        (folder / name).unlink(missing_ok=True)

@@ -1,7 +1,5 @@
-"""`adapt`: the one procedure behind the command, the Python call and both kinds of study."""
+"""`adapt`: read the labels, fit a reader, and save it with its report."""
 
-import logging
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,25 +9,17 @@ from typing import Any
 import pandas as pd
 
 from robust_qa.adaptation import outputs, retest
-from robust_qa.adaptation.candidates import Candidate, candidates_of, longer_candidates
-from robust_qa.adaptation.card import model_card
-from robust_qa.adaptation.choice import Outcome, choose, outcome, with_fixed_blend
-from robust_qa.adaptation.export import export_model
-from robust_qa.adaptation.findings import Findings, findings_of
-from robust_qa.adaptation.folds import Questions
+from robust_qa.adaptation.findings import Findings
+from robust_qa.adaptation.fitting import learn
 from robust_qa.adaptation.gains import gain_table
-from robust_qa.adaptation.plan import make_plan
+from robust_qa.adaptation.inputs import listed, read_labels
+from robust_qa.adaptation.plan import Budget
 from robust_qa.adaptation.report import report_page
 from robust_qa.adaptation.settings import Adaptation
-from robust_qa.adaptation.starts import Machine, Start
-from robust_qa.adaptation.trials import cross_validate
 from robust_qa.answering.reader import Reader
+from robust_qa.documents.files import Paths
 from robust_qa.files.atomic import replacing_file
-from robust_qa.labels import examples_from_rows
-from robust_qa.labels.inputs import read_inputs
-from robust_qa.task.examples import Example
-
-log = logging.getLogger(__name__)
+from robust_qa.model.fast_form import fast_form
 
 
 @dataclass
@@ -39,7 +29,7 @@ class Adapted:
     findings: Findings
     device: str | None
     export_loss: dict[str, float] | None = None
-    test: pd.DataFrame | None = None  # before and after on the test questions, if there were any
+    test: pd.DataFrame | None = None  # the scores on the test labels, if there were any
 
     @cached_property
     def reader(self) -> Reader:
@@ -47,7 +37,9 @@ class Adapted:
 
     @property
     def estimate(self) -> pd.Series:
-        """F1 on held-out questions: `before`, `after`, and the `gain` from `low` to `high`."""
+        """F1 on held-out labels: `before`, `after`, and the `gain` from `low` to `high`."""
+        if "estimate" in self.findings.choice:
+            return pd.Series(self.findings.choice["estimate"])
         return gain_table(self.findings.held_out).iloc[0]
 
     @property
@@ -60,10 +52,11 @@ def adapt(
     data: Any,
     out: str | Path,
     *,
+    documents: Paths | None = None,
     model: str | Path | Sequence[str | Path] = (),
     test: Any = None,
     minutes: float | None = None,
-    onnx: bool = False,
+    onnx: bool | None = None,
     device: str | None = None,
     columns: Mapping[str, str] | None = None,
     no_answer: Sequence[str] = (),
@@ -72,66 +65,43 @@ def adapt(
 ) -> Adapted:
     """Adapt a reader to labelled questions: one or several paths, dicts, or a DataFrame.
 
-    It writes `out`/model and `out`/report.html. The same call resumes after a kill.
+    With `documents`, the labels are a table with a row for each document and a column for each
+    field. It writes `out`/model and `out`/report.html. The same call resumes after a kill.
     """
-    read = partial(_examples, columns=columns, no_answer=_listed(no_answer))
-    out, examples = Path(out).expanduser().resolve(), read(data)
-    unseen = [] if test is None else retest.unseen_questions(read(test), examples)
-    names = tuple(dict.fromkeys(map(str, _listed(model)))) or settings.starts
-    with outputs.claimed(out, names) as store:
-        machine = Machine(store, device, settings.predicting.fast_prediction)
-        starts, plan = make_plan(examples, replace(settings, starts=names), minutes, onnx, machine)
-        questions = Questions.cut(examples, plan)
-        outcomes = _search(starts, plan, questions, machine)
-        chosen = choose(outcomes, questions.table)
-        if plan.fixed_blend is not None:
-            chosen = with_fixed_blend(chosen, plan)
-        findings, final = findings_of(outcomes, chosen, questions), chosen.trial.final
-
-        adapted = Adapted(out / outputs.MODEL, out / outputs.REPORT, findings, device)
-        card = model_card(findings.choice, final.recipe)
-        outputs.save_model(final, chosen.settings, card, adapted.model)
+    budget = Budget.of(minutes, onnx, device)
+    settings = settings.starting_from([str(name) for name in listed(model)])
+    read = partial(
+        read_labels, documents=documents, columns=columns or {}, no_answer=listed(no_answer)
+    )
+    folder, (examples, table) = Path(out).expanduser().resolve(), read(data)
+    unseen = [] if test is None else retest.unseen_questions(read(test)[0], examples)
+    with outputs.claimed(folder, settings.starts) as store:
+        budget = replace(budget, store=store)
         if onnx:
-            adapted.export_loss = export_model(final, card, out, questions.labelled)
-        elif (out / outputs.EXPORT).exists():
-            log.warning("%s is from an earlier run; renew it with --onnx.", out / outputs.EXPORT)
-        if unseen:
-            before = Reader.load(starts[0].folder, device=device)
-            adapted.test = retest.gains_on(unseen, before, adapted.reader)
+            outputs.require_exportable_starts(settings.starts)
+        fitted = learn(examples, settings, device, store, budget)
+        if table and fitted.fields:
+            headings = tuple(dict.fromkeys([*table.headings, *fitted.fields.headings]))
+            fields = replace(
+                fitted.fields, headings=headings, document_heading=table.document_heading
+            )
+            fitted = replace(fitted, fields=fields)
+        adapted = Adapted(folder / outputs.MODEL, folder / outputs.REPORT, fitted.findings, device)
+        adapted.export_loss = outputs.save_model(fitted, folder, store, budget.exports)
+        start = fitted.weights.start.folder
+        del fitted  # and its weights
+        if unseen:  # by what the commands will answer with
+            served = fast_form(adapted.model, device, wait=False)
+            before, after = (Reader.load(name, device=device) for name in (start, served))
+            adapted.test = retest.scores_on(unseen, before, after)
         if report:
             page = report_page(
-                examples, **vars(findings), export=adapted.export_loss, test=adapted.test
+                examples,
+                **vars(adapted.findings),
+                model=Path(out) / outputs.MODEL,
+                export=adapted.export_loss,
+                test=adapted.test,
             )
             with replacing_file(adapted.report) as draft:
                 draft.write_text(page, encoding="utf-8")
     return adapted
-
-
-def _search(
-    starts: list[Start], plan: Adaptation, questions: Questions, machine: Machine
-) -> list[Outcome]:
-    def tried(start: Start, candidates: list[Candidate]) -> list[Outcome]:
-        trials = cross_validate(start, candidates, questions, machine)
-        return [outcome(trial, questions) for trial in trials]
-
-    outcomes = [o for start in starts for o in tried(start, candidates_of(start.name, plan))]
-    # Longer training takes four times as long, and mostly overfits, so it needs firm evidence.
-    leader = choose(outcomes, questions.table, far_errors=2).trial.candidate
-    if longer := longer_candidates(leader, plan):
-        log.info("The finetuned weights clearly lead, so longer training is tried too.")
-        outcomes += tried(next(start for start in starts if start.name == leader.start), longer)
-    return outcomes
-
-
-def _listed(value: Any) -> list[Any]:
-    return [value] if isinstance(value, str | os.PathLike) else list(value)
-
-
-def _examples(data: Any, columns: Mapping[str, str] | None, no_answer: list[str]) -> list[Example]:
-    if not isinstance(data, pd.DataFrame | Mapping):
-        data = _listed(data)
-        if data and all(isinstance(row, str | os.PathLike) for row in data):
-            return read_inputs([Path(path).expanduser() for path in data], columns or {}, no_answer)
-        if data and all(isinstance(row, Example) for row in data):
-            return data
-    return examples_from_rows(data, columns, no_answer)

@@ -7,6 +7,9 @@ from scipy.stats import rankdata
 
 from robust_qa.analysis.canvas import COLOURS, canvas
 
+_GOOD = 90  # F1
+_TELLING = 0.65  # AUROC, below which a threshold drops good answers nearly as often as poor ones
+
 
 def reliability_table(confidence: np.ndarray, right: np.ndarray, bins: int = 10) -> pd.DataFrame:
     """Bins of equal count."""
@@ -15,20 +18,18 @@ def reliability_table(confidence: np.ndarray, right: np.ndarray, bins: int = 10)
     return pd.DataFrame(rows, columns=["questions", "confidence", "exact"])
 
 
-def threshold_table(confidence: pd.Series, f1: pd.Series) -> pd.DataFrame:
-    """Thresholds that keep ever fewer answers. `confidence` is NaN where none was given."""
-    cuts = confidence.quantile([0.1, 0.25, 0.5, 0.75]).dropna()
-    rows = [
-        (threshold, round(100 * kept.mean()), f1[kept].mean())
-        for threshold in np.unique([0, *np.floor(100 * cuts) / 100])
-        if (kept := confidence >= threshold).any()
-    ]
-    return pd.DataFrame(rows, columns=["threshold", "answered, %", "F1 of those"])
-
-
-def calibration_error(reliability: pd.DataFrame) -> float:
-    gaps = (reliability["confidence"] - reliability["exact"]).abs()
-    return float(np.average(gaps, weights=reliability["questions"]))
+def recommended_threshold(held_out: pd.DataFrame) -> dict[str, float] | None:
+    """The lowest that leaves good answers, or else the one that keeps the surer half."""
+    given = held_out[held_out["text"] != ""]
+    confidence, f1 = given["confidence"].to_numpy(), given["f1"].to_numpy()
+    if (auroc(confidence, f1 >= 50) or 0) < _TELLING or f1.mean() >= _GOOD:
+        return None
+    for value in np.floor(100 * np.quantile(confidence, np.arange(0.1, 0.51, 0.05))) / 100:
+        kept = confidence >= value
+        if f1[kept].mean() >= _GOOD:
+            break
+    answered = round(100 * kept.sum() / len(held_out))
+    return {"value": float(value), "answered": answered, "f1": round(f1[kept].mean())}
 
 
 def auroc(confidence: np.ndarray, right: np.ndarray) -> float | None:

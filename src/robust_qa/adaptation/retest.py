@@ -1,9 +1,10 @@
-"""Score the first starting model and the adapted one on fixed questions, round after round."""
+"""Score the starting model and the adapted one on fixed labels, round after round."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
+from robust_qa.adaptation.fields.findings import COUNTS, value_f1
 from robust_qa.adaptation.folds import question_table
 from robust_qa.adaptation.gains import gain_table
 from robust_qa.analysis.verdicts import gain_in_words
@@ -11,6 +12,7 @@ from robust_qa.answering.reader import Reader
 from robust_qa.errors import UserError
 from robust_qa.task.examples import Example, Status, name_some
 from robust_qa.task.metrics import answer_words, score_answer
+from robust_qa.task.values import cell_counts
 
 
 def unseen_questions(test: Sequence[Example], training: Sequence[Example]) -> list[Example]:
@@ -29,7 +31,10 @@ def unseen_questions(test: Sequence[Example], training: Sequence[Example]) -> li
     return labelled
 
 
-def gains_on(examples: Sequence[Example], before: Reader, after: Reader) -> pd.DataFrame:
+def scores_on(examples: Sequence[Example], before: Reader, after: Reader) -> pd.DataFrame:
+    """By the rule that `score` applies to such labels."""
+    if after.fields and any(example.values for example in examples):
+        return _cell_scores(examples, after)
     table = question_table(examples)
     for prefix, reader in {"before_": before, "": after}.items():
         answers = zip(examples, reader.answer_examples(examples), strict=True)
@@ -38,8 +43,27 @@ def gains_on(examples: Sequence[Example], before: Reader, after: Reader) -> pd.D
     return gain_table(table)
 
 
-def in_words(gains: pd.DataFrame) -> str:
-    overall = gains.iloc[0]
+def _cell_scores(examples: Sequence[Example], reader: Reader) -> pd.DataFrame:
+    assert reader.fields
+    fields = {e.question: reader.fields.named(e.question) for e in examples}
+    asked = [(field, e) for e in examples if (field := fields[e.question])]
+    if not asked:
+        raise UserError("The test table has none of the model's fields; give it the same headings.")
+    rows = []
+    for (field, example), found in zip(
+        asked, reader.find([(f, e.context) for f, e in asked]), strict=True
+    ):
+        counts = cell_counts(field.kind, example.values, found.written(field, example.context))
+        rows += [(name, *counts, len(set(counts)) == 1) for name in ("all fields", field.heading)]
+    groups = pd.DataFrame(rows, columns=["field", *COUNTS, "right"]).groupby("field", sort=False)
+    scores = {"cells": groups.size(), "right, %": 100 * groups["right"].mean()}
+    return pd.DataFrame(scores).assign(F1=value_f1(groups[COUNTS].sum().to_numpy())).reset_index()
+
+
+def in_words(scores: pd.DataFrame) -> str:
+    overall = scores.iloc[0]
+    if "cells" in overall:
+        return f"On your {overall['cells']} test cells, F1 is {overall['F1']:.1f}."
     return (
         f"On your {overall['questions']} test questions, F1 went from {overall['before']:.1f} to "
         f"{overall['after']:.1f} ({gain_in_words(*overall[['gain', 'low', 'high']])})."

@@ -1,8 +1,9 @@
-"""A starting model, and the models that are trained from it."""
+"""A starting model, and the models that are finetuned from it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,131 +14,118 @@ from robust_qa.adaptation.settings import Adaptation
 from robust_qa.answering.settings import ReaderSettings, settings_of
 from robust_qa.answering.steps import Predict
 from robust_qa.errors import UserError
-from robust_qa.files.store.digests import digest
 from robust_qa.files.store.finished import Store
-from robust_qa.hub import locate_model, read_architecture
+from robust_qa.hub import Architecture, locate_model, read_architecture
 from robust_qa.model.checkpoint import load_model, load_tokenizer
+from robust_qa.model.encoder import LAYOUTS
 from robust_qa.model.predict import predict
+from robust_qa.model.speed import Speed
 from robust_qa.model.training.merge import Weights, blend_into, copy_of_weights, finetune_and_merge
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.model.training.requirements import problem_with
-from robust_qa.task.examples import Example
-from robust_qa.task.search import fitted_search
-from robust_qa.task.windows import Windows, cut_windows
+from robust_qa.task.windows import Windows
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Start:
     name: str
     folder: Path
+    architecture: Architecture
     tokenizer: Tokenizer
-    settings: ReaderSettings  # as it was saved, but searching long documents if that is safe
+    settings: ReaderSettings  # as it was saved
+    recipe: Recipe
+    fast: bool = True
+    device: str | None = None
+    store: Store | None = None  # keeps logits, from which a killed run goes on
 
     @classmethod
-    def load(cls, name: str, examples: Sequence[Example], adaptation: Adaptation) -> "Start":
-        folder, predicting = locate_model(name), adaptation.predicting
-        settings = replace(predicting, reread=None).over(settings_of(folder))
-        if problem := problem_with(read_architecture(folder), adaptation.recipe, settings.windows):
+    def load(
+        cls, name: str, settings: Adaptation, device: str | None = None, store: Store | None = None
+    ) -> "Start":
+        folder, recipe = locate_model(name), settings.recipe
+        model, saved = read_architecture(folder), settings.predicting.over(settings_of(folder))
+        if model.kind in LAYOUTS and not (recipe.freeze or recipe.reinit):
+            frozen = min(round(settings.validation.frozen * model.blocks), model.blocks - 1)
+            recipe = replace(recipe, freeze=tuple(range(frozen)))
+        if problem := problem_with(model, recipe, saved.windows):
             raise UserError(f"Adapting {name} {problem}.")
-        tokenizer = load_tokenizer(folder)
-        windows = cut_windows(examples, tokenizer, settings.windows)
-        search = predicting.searched_windows or fitted_search(
-            examples, windows, settings.searched_windows
-        )
-        return cls(name, folder, tokenizer, replace(settings, searched_windows=search))
+        fast = settings.predicting.fast_prediction
+        return cls(name, folder, model, load_tokenizer(folder), saved, recipe, fast, device, store)
+
+    def training_seconds(self, speed: Speed, lengths: np.ndarray, epochs: int) -> float:
+        """The backward pass is two thirds of the work, and stops at the frozen blocks."""
+        if not epochs:
+            return 0.0
+        whole = speed.training(self.architecture, lengths, epochs, self.recipe.batch_size)
+        frozen = len(self.recipe.freeze) / self.architecture.blocks
+        return self.recipe.soup * whole * (1 - 2 / 3 * frozen)
+
+
+def load_starts(
+    settings: Adaptation, device: str | None = None, store: Store | None = None
+) -> list[Start]:
+    """Those that can be had, of which there must be one. The largest, the best guess, is first."""
+    starts, failures = [], []
+    for name in settings.starts:
+        try:
+            locate_model(name)
+        except UserError as error:
+            failures.append(error)
+        else:
+            starts.append(Start.load(name, settings, device, store))
+    if not starts:
+        raise failures[0]
+    for failure in failures:
+        log.warning("%s Adapting goes on without it.", failure)
+    return sorted(starts, key=lambda start: -start.architecture.block_parameters)
 
 
 @dataclass(frozen=True)
-class Machine:
-    """Where models run, and where their logits are kept."""
+class Finetuned:
+    """A start after learning from `training`. It trains only when something is not in the store."""
 
-    store: Store
-    device: str | None
-    fast: bool
-    # For each recipe and start: how many folds have trained in this process, and their mean.
-    soups: dict[str, tuple[int, Weights]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Run:
-    """One finetuning of a start, or none. It happens only if logits are missing from the store."""
-
-    name: str
-    start: Path
-    machine: Machine
-    recipe: Recipe | None = None
+    start: Start
     training: Windows | None = None
+    name: str = "the starting model"
 
-    @property
-    def basis(self) -> tuple:
-        return Run, self.start, self.recipe, self.training, self.machine.fast
-
-    def model(self) -> PreTrainedModel:
-        model = load_model(self.start, device=self.machine.device)
-        if self.recipe and self.training:
-            finetune_and_merge(model, self.training, self.recipe, name=self.name)
-        return model
+    def cache_key(self, blend: float) -> Sequence[object]:
+        start = self.start
+        learned = (start.recipe, self.training, blend) if blend else ()
+        return Finetuned, start.folder, start.fast, *learned
 
     @cached_property
-    def _ends(self) -> tuple[PreTrainedModel, Weights, Weights]:
-        """A model to work in, and the weights before and after training."""
-        model = self.model()
-        if not self.recipe:
-            return model, {}, {}
-        before = copy_of_weights(load_model(self.start, device=self.machine.device))
+    def _untrained(self) -> PreTrainedModel:
+        return load_model(self.start.folder, device=self.start.device)
+
+    @cached_property
+    def _trained(self) -> tuple[PreTrainedModel, Weights, Weights]:
+        """A model to work in, and its weights before and after training."""
+        assert self.training is not None
+        model = load_model(self.start.folder, device=self.start.device)
+        before = copy_of_weights(model)
+        finetune_and_merge(model, self.training, self.start.recipe, name=self.name)
         return model, before, copy_of_weights(model)
+
+    def model(self, blend: float) -> PreTrainedModel:
+        """With weights this share of the way from the start's to the finetuned ones."""
+        if not blend:
+            return self._untrained
+        model, before, after = self._trained
+        blend_into(model, before, after, blend)
+        return model
+
+    def forget(self) -> None:
+        """Free the weights' memory."""
+        for name in ("_untrained", "_trained"):
+            vars(self).pop(name, None)
 
     def predictor(self, blend: float = 0.0) -> Predict:
         def compute(windows: Windows) -> np.ndarray:
-            model, before, after = self._ends
-            if self.recipe:
-                blend_into(model, before, after, blend)
-            return predict(model, windows, self.name, fast=self.machine.fast)
+            return predict(self.model(blend), windows, self.name, fast=self.start.fast)
 
-        store = self.machine.store
-        return lambda windows: store.array((self.basis, blend, windows), lambda: compute(windows))
-
-
-@dataclass(frozen=True)
-class Soup(Run):
-    """The mean of the folds' models. It is as good as a run on all questions, and costs none."""
-
-    folds: tuple[np.ndarray, ...] = ()  # for each, a mask of the windows that it learns from
-
-    @property
-    def basis(self) -> tuple:
-        return *super().basis, self.folds
-
-    @cached_property
-    def _key(self) -> str:
-        return digest([self.start, self._fold(0).basis, self.folds])
-
-    def _fold(self, index: int) -> Run:
-        assert self.recipe and self.training is not None
-        recipe, others = replace(self.recipe, blend=1.0, soup=1), self.folds[index]
-        return Run(f"fold {index}", self.start, self.machine, recipe, self.training.subset(others))
-
-    def runs(self) -> Iterator[Run]:
-        """Each fold's run. One that the caller has had trained is stirred in before the next."""
-        for index in range(len(self.folds)):
-            yield (run := self._fold(index))
-            if "_ends" in vars(run):
-                self._stir(index, run._ends[2])
-
-    def _stir(self, index: int, weights: Weights) -> None:
-        """Only in order, so that a resumed run rounds alike."""
-        count, mean = self.machine.soups.get(self._key, (0, weights))
-        if count == index:
-            mean = {name: mean[name].lerp(weights[name], 1 / (count + 1)) for name in mean}
-            self.machine.soups[self._key] = count + 1, mean
-
-    def model(self) -> PreTrainedModel:
-        assert self.recipe
-        count = len(self.folds)
-        for index in range(self.machine.soups.get(self._key, (0, {}))[0], count):
-            self._stir(index, copy_of_weights(self._fold(index).model()))
-        model = load_model(self.start, device=self.machine.device)
-        # A fold takes fewer steps than a run on all questions would, so its way counts for more.
-        share = min(1.0, self.recipe.blend * count / (count - 1))
-        blend_into(model, copy_of_weights(model), self.machine.soups[self._key][1], share)
-        return model
+        if (store := self.start.store) is None:
+            return compute
+        key = self.cache_key(blend)
+        return lambda windows: store.array((key, windows), partial(compute, windows))

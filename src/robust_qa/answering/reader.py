@@ -1,24 +1,27 @@
 """The Python interface for answering questions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tokenizers import Tokenizer
 
+from robust_qa.answering.cells import Row
+from robust_qa.answering.documents import DocumentAnswer, answer_documents
+from robust_qa.answering.fields.answers import predictions_of, rows_of
+from robust_qa.answering.fields.field import Field
+from robust_qa.answering.fields.model import Fields, Found, find
 from robust_qa.answering.inputs import checked, examples_of
 from robust_qa.answering.settings import ReaderSettings, settings_of
 from robust_qa.answering.steps import Predict, Prediction, decide, decode, read, windows_to_read
+from robust_qa.documents import find_documents
 from robust_qa.errors import UserError
 from robust_qa.hub import DEFAULT_MODEL
 from robust_qa.model.loading import load_runner
 from robust_qa.task.examples import Example
 from robust_qa.task.search import EVERY_WINDOW
-
-if TYPE_CHECKING:
-    from robust_qa.answering.documents import DocumentAnswer
 
 _QUESTIONS_AT_ONCE = 2048
 
@@ -29,6 +32,7 @@ class Reader:
     tokenizer: Tokenizer
     settings: ReaderSettings
     threshold: float = 0.0
+    fields: Fields | None = None  # if it has learned a table, or questions that repeat
 
     @classmethod
     def load(
@@ -62,7 +66,9 @@ class Reader:
             settings = replace(settings, decoding=replace(settings.decoding, **given))
         except ValueError as error:
             raise UserError(f"The answer lengths do not fit: {error}.") from error
-        return cls(runner.predict, runner.tokenizer, settings, threshold)
+        return cls(
+            runner.predict, runner.tokenizer, settings, threshold, Fields.load(runner.folder)
+        )
 
     def answer(self, question: str, context: str, top_k: int = 1) -> list[Prediction]:
         """Up to `top_k` distinct spans, best first. An abstention comes first, with no text."""
@@ -74,10 +80,8 @@ class Reader:
 
     def answer_documents(
         self, questions: str | Iterable[str], paths: str | Path | Iterable[str | Path]
-    ) -> "list[DocumentAnswer]":
+    ) -> list[DocumentAnswer]:
         """Ask each question of each PDF, Word, HTML, Markdown or text file in `paths`."""
-        from robust_qa.answering.documents import answer_documents
-
         return answer_documents(self, questions, paths)
 
     def answer_examples(
@@ -85,10 +89,47 @@ class Reader:
     ) -> Iterator[list[Prediction]]:
         if top_k < 1:
             raise UserError(f"top_k is {top_k}; ask for at least one answer.")
-        remaining, settings = map(checked, examples), self.settings
+        remaining = map(checked, examples)
         while chunk := list(islice(remaining, _QUESTIONS_AT_ONCE)):
-            windows = windows_to_read(chunk, self.tokenizer, settings)
-            logits = read(chunk, windows, self.predict, settings)
-            n_best = decode(chunk, windows, logits, settings, top_k)
-            for example, found in zip(chunk, n_best, strict=True):
-                yield decide(example, found, settings, self.threshold)[:top_k]
+            fields = [self._field_for(example) for example in chunk]
+            pairs = list(zip(fields, chunk, strict=True))
+            cells = iter(self.find([(field, e.context) for field, e in pairs if field]))
+            others = self._answer_questions([e for field, e in pairs if not field], top_k)
+            abstains = self.settings.no_answer_margin is not None
+            for field, example in pairs:
+                if field:
+                    yield predictions_of(next(cells), example.context, abstains, self.threshold)[
+                        :top_k
+                    ]
+                else:
+                    yield next(others)[:top_k]
+
+    def extract(self, paths: str | Path | Iterable[str | Path]) -> list[Row]:
+        """Fill in the table that the model has learned: a row for each document in `paths`."""
+        return list(self.fill(find_documents(paths)))
+
+    def fill(self, files: Mapping[str, Path]) -> Iterator[Row]:
+        """`extract` for files by their names, with few documents in memory at a time."""
+        if not self.fields:
+            raise UserError(
+                "Give questions to ask of the documents, or a model that `robust-qa adapt` has "
+                "made from a table; this one has no fields of its own."
+            )
+        return rows_of(self.fields, files, self.find)
+
+    def find(self, asked: Sequence[tuple[Field, str]]) -> list[Found]:
+        if not self.fields:
+            return []
+        return find(self.fields, asked, self.tokenizer, self.settings.windows, self.predict)
+
+    def _field_for(self, example: Example) -> Field | None:
+        return (
+            self.fields.named(example.question) if self.fields and example.context.strip() else None
+        )
+
+    def _answer_questions(self, examples: list[Example], top_k: int) -> Iterator[list[Prediction]]:
+        windows = windows_to_read(examples, self.tokenizer, self.settings)
+        logits = read(examples, windows, self.predict, self.settings)
+        n_best = decode(examples, windows, logits, self.settings, top_k)
+        for example, found in zip(examples, n_best, strict=True):
+            yield decide(example, found, self.settings, self.threshold)

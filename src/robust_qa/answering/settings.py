@@ -38,6 +38,8 @@ class ReaderSettings:
     # each e-fold of their number before it meets the margin.
     no_answer_allowance: float = 5.0
 
+    export: bool = True  # whether the commands may answer with an int8 export in its place
+
     def allowance(self, windows: int) -> float:
         return self.no_answer_allowance * math.log(min(windows, _MOST_ALLOWED_FOR))
 

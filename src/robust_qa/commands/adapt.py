@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
+    "--documents",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="The documents that the rows of a table are about: a file or a folder. Repeatable.",
+)
+@click.option(
     "--out",
     required=True,
     type=click.Path(path_type=Path),
@@ -24,20 +30,26 @@ if TYPE_CHECKING:
 @click.option(
     "--model",
     multiple=True,
-    help="A reader to start from. Repeatable, smallest first.  "
-    "[default: deepset/tinyroberta-squad2 and deepset/roberta-base-squad2]",
+    help="A reader to start from. Repeatable, to compare them.  "
+    "[default: deepset/roberta-base-squad2, or for a table deepset/tinyroberta-squad2]",
 )
-@click.option(
-    "--test", type=click.Path(path_type=Path), help="Other labelled questions, to score on only."
-)
+@click.option("--test", type=click.Path(path_type=Path), help="Other labels, to score on only.")
 @click.option(
     "--minutes", type=click.FloatRange(0, min_open=True), help="Fit into about this time."
 )
-@click.option("--onnx", is_flag=True, help="Also write an int8 export, OUT/model-onnx.")
+@click.option(
+    "--onnx/--no-export",
+    default=None,
+    help="Whether to write the faster int8 export, OUT/model-onnx.  [default: if there is time]",
+)
 @click.option("--device", help="cpu, cuda, cuda:N or mps.  [default: cuda if there is one]")
 @reading_options
 def adapt(files: tuple[Path, ...], out: Path, **options: Any) -> None:
-    """Adapt a reader to the labelled questions in FILES, and say how much better it is."""
+    """Learn from FILES, and say whether to use the model.
+
+    FILES hold labelled questions or, with --documents, a table with a row for each document and a
+    column for each field.
+    """
     from robust_qa.adaptation import procedure
     from robust_qa.model.device import keep_freed_memory
 

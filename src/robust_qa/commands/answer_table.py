@@ -4,7 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from robust_qa.errors import UserError
+import click
+
+from robust_qa.commands.printing import print_json_lines
 
 if TYPE_CHECKING:
     from robust_qa.answering.reader import Reader
@@ -13,4 +15,19 @@ if TYPE_CHECKING:
 def fill_table(
     paths: tuple[Path, ...], out: Path | None, load_reader: Callable[[], "Reader"]
 ) -> None:
-    raise UserError("--documents needs questions; give a FILE of them, or --question.")
+    from robust_qa.answering.table_outputs import check_table_path, json_rows, write_table
+    from robust_qa.documents import find_documents
+    from robust_qa.labels.field_tables.predictions import details_path
+
+    files = find_documents(paths, leave_out=[out, details_path(out)] if out else [])
+    if out:
+        check_table_path(out, files.values())
+    reader = load_reader()
+    rows = reader.fill(files)
+    if out:
+        assert reader.fields
+        click.echo(write_table(rows, reader.fields.kinds, out), err=True)
+        click.echo(out)
+    else:
+        for row in rows:
+            print_json_lines(list(json_rows(row)))

@@ -19,7 +19,7 @@ class Batch:
     positions: torch.Tensor  # [tokens], from 0 in each window
     cells: torch.Tensor  # [tokens]: each one's place in a flattened [windows, longest] grid
     slots: torch.Tensor  # the tokens that are slots: [CLS] and the passage
-    labels: torch.Tensor  # [windows, 2] positions
+    labels: torch.Tensor  # positions, shaped like `Windows.label`
     lengths: list[int]
 
     def padded(self, values: torch.Tensor, fill: float = 0) -> torch.Tensor:
@@ -51,13 +51,14 @@ def make_batch(windows: Windows, chosen: np.ndarray, device: torch.device) -> Ba
     row = np.repeat(np.arange(len(chosen)), lengths)
     in_passage = (positions >= offsets[row]) & (positions < (offsets + windows.size[chosen])[row])
     label = windows.label[chosen]
+    label_offsets = offsets.reshape(-1, *[1] * (label.ndim - 1))
     arrays = {
         "token_ids": np.concatenate(token_ids),
         "type_ids": np.concatenate(type_ids),
         "positions": positions,
         "cells": row * lengths.max() + positions,
         "slots": np.flatnonzero(in_passage | (positions == 0)),
-        "labels": np.where(label > 0, label - 1 + offsets[:, None], 0),
+        "labels": np.where(label > 0, label - 1 + label_offsets, 0),
     }
     tensors = {name: to_device(array.astype(np.int64), device) for name, array in arrays.items()}
     return Batch(**tensors, lengths=lengths.tolist())

@@ -31,10 +31,10 @@ def adapt_to_files(
     return {"model": adapted.model, **vars(adapted.findings), **export}
 
 
-def write_report(**findings: Any) -> str:
+def write_report(out: str, **findings: Any) -> str:
     from robust_qa.adaptation.report import report_page
 
-    return report_page(**findings)
+    return report_page(model=Path(out) / "model", **findings)
 
 
 def create_pipelines(study: AdaptStudy, start: str) -> dict[str, Pipeline]:
@@ -50,7 +50,9 @@ def create_pipelines(study: AdaptStudy, start: str) -> dict[str, Pipeline]:
         out=study.out,
         onnx=study.onnx,
     )
-    report = wire(write_report, {"examples": "examples", **findings}, "report", "report")
+    report = wire(
+        write_report, {"examples": "examples", **findings}, "report", "report", out=study.out
+    )
     return {
         "data_engineering": Pipeline([wire(read, files, "examples", "read", "data")]),
         "modeling": Pipeline([adapting]),

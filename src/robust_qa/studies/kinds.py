@@ -7,10 +7,11 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from robust_qa.adaptation.settings import Adaptation
+from robust_qa.adaptation.settings import DEFAULT_START, Adaptation
 from robust_qa.answering.settings import Predicting
 from robust_qa.errors import require
 from robust_qa.flat_settings import INLINE
+from robust_qa.hub import DEFAULT_MODEL
 from robust_qa.model.training.recipe import GateRecipe, Recipe
 from robust_qa.tricks import Trick
 
@@ -101,8 +102,9 @@ class Finetuning:
             self.recipe,
             self.predicting,
             seed=seed,
+            small_start=DEFAULT_MODEL if start == DEFAULT_START else None,
             fixed_blend=self.per_domain.fixed_blends.get(domain),
-            fixed_prior=self.per_domain.fixed_priors.get(domain),
+            fixed_prior=self.per_domain.fixed_priors.get(domain, 0.0),
         )
 
 

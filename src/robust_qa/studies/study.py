@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from robust_qa.adaptation.settings import Adaptation, Search
+from robust_qa.adaptation.settings import Adaptation, Validation
 from robust_qa.errors import require
 from robust_qa.flat_settings import INLINE
 from robust_qa.studies.data import Clustering, Corpus
@@ -70,7 +70,7 @@ class AdaptStudy:
     out: str = "data/08_reporting/adapt"
     onnx: bool = False
     other_starts: tuple[str, ...] = ()  # to compare with `defaults.start`
-    search: Search = field(default=Search(), metadata=INLINE)
+    validation: Validation = field(default=Validation(), metadata=INLINE)
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,9 @@ class Study:
     def adaptation(self) -> Adaptation:
         settings = self.defaults.adaptation(self.defaults.start, self.corpus.seed)
         study = self.adapt or AdaptStudy()
-        starts = tuple(dict.fromkeys([*settings.starts, *study.other_starts]))
-        return replace(settings, starts=starts, search=study.search)
+        if study.other_starts:
+            settings = settings.starting_from([*settings.starts, *study.other_starts])
+        return replace(settings, validation=study.validation)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Windows:
     example: np.ndarray  # [windows], ascending
     first: np.ndarray  # [windows] into passage_tokens
     size: np.ndarray  # [windows]: passage tokens held
-    label: np.ndarray  # [windows, 2] slots
+    label: np.ndarray  # [windows, 2] slots, or [windows, n, 2] where several spans are right
 
     def __len__(self) -> int:
         return len(self.example)

@@ -13,6 +13,7 @@ from robust_qa.analysis.verdicts import gain_in_words, spread_in_words
 # Named here, so that a change to one of them reaches the receipts.
 SHARED_TEMPLATES = "page.html", "parts.html"
 STUDY_TEMPLATE, ADAPT_TEMPLATE = "study.html", "adapt.html"
+FIELDS_TEMPLATE, EXPORT_TEMPLATE = "fields.html", "export.html"
 
 
 def render(template: str, **values: Any) -> str:

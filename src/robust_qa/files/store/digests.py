@@ -33,6 +33,8 @@ def described(value: Any, file: Callable[[Path], str] = file_contents) -> Any:
         return {str(key): described(inner, file) for key, inner in value.items()}
     if isinstance(value, tuple | list):
         return [described(inner, file) for inner in value]
+    if isinstance(value, frozenset):
+        return sorted(value)
     if isinstance(value, np.ndarray):
         return hashlib.sha256(value.tobytes()).hexdigest()
     return file(value) if isinstance(value, Path) else value

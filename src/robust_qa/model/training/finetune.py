@@ -41,6 +41,8 @@ def span_loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
 
     Transformers' own loss counts padding in the softmax, so it depends on the rest of the batch.
     """
+    if labels.ndim == 3:  # each window has several labels, which share its weight
+        return -logits.log_softmax(dim=1).gather(1, labels).mean()
     return functional.cross_entropy(logits, labels)
 
 

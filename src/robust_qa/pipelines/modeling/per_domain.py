@@ -1,7 +1,6 @@
 """A run with `adapt: true`: `adapt` makes one model for each domain, which answers that domain."""
 
 import logging
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from robust_qa.answering.settings import ReaderSettings, settings_of
+from robust_qa.answering.settings import ReaderSettings
 from robust_qa.answering.steps import read
 from robust_qa.studies.kinds import Finetuning
 from robust_qa.task.examples import Example
@@ -28,7 +27,8 @@ def adapt_and_predict(
     fold_seed: int,
 ) -> dict[str, Any]:
     """A domain without training questions is answered by the start."""
-    from robust_qa.adaptation.procedure import adapt
+    from robust_qa.adaptation.fitting import learn_questions
+    from robust_qa.adaptation.starts import load_starts
     from robust_qa.model.checkpoint import load_model
     from robust_qa.model.predict import predict
 
@@ -39,23 +39,23 @@ def adapt_and_predict(
     logits = {key: np.empty((w.slot_bounds[-1], 2), np.float32) for key, w in predict_on.items()}
     choices: dict[str, Any] = {}
     for domain in dict.fromkeys(example.domain for part in examples.values() for example in part):
-        with tempfile.TemporaryDirectory() as out:
-            folder, settings = start, finetuning.predicting.over(ReaderSettings())
-            if labelled := [example for example in train_on if example.domain == domain]:
-                adaptation = finetuning.adaptation(str(start), fold_seed, domain)
-                adapted = adapt(labelled, out, settings=adaptation, report=False)
-                folder, settings = adapted.model, settings_of(adapted.model)
-                choice = adapted.findings.choice
-                choices[domain] = {k: choice[k] for k in ("blend", "questions")} | choice[
-                    "settings"
-                ]
-            model = load_model(folder)
-            reading = partial(predict, model, name=f"{run} on {domain}", fast=fast)
-            for key, windows in predict_on.items():
-                inside = np.array([e.domain == domain for e in examples[key]])[windows.example]
-                logits[key][windows.slots_of(inside)] = read(
-                    examples[key], windows.subset(inside), reading, settings
-                )
+        settings = finetuning.predicting.over(ReaderSettings())
+        if labelled := [example for example in train_on if example.domain == domain]:
+            adaptation = finetuning.adaptation(str(start), fold_seed, domain)
+            fitted = learn_questions(labelled, load_starts(adaptation), adaptation)
+            model, settings = fitted.weights.model(fitted.blend), fitted.settings
+            choice = fitted.findings.choice
+            choices[domain] = {key: choice[key] for key in ("blend", "questions")} | choice[
+                "settings"
+            ]
+        else:
+            model = load_model(start)
+        reading = partial(predict, model, name=f"{run} on {domain}", fast=fast)
+        for key, windows in predict_on.items():
+            inside = np.array([e.domain == domain for e in examples[key]])[windows.example]
+            logits[key][windows.slots_of(inside)] = read(
+                examples[key], windows.subset(inside), reading, settings
+            )
     history = {
         "choices": choices,
         "questions": sum(choice["questions"] for choice in choices.values()),

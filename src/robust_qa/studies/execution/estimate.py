@@ -5,12 +5,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from robust_qa.adaptation.cost import Workload
+from robust_qa.adaptation.plan import Workload
 from robust_qa.adaptation.settings import Adaptation
-from robust_qa.adaptation.starts import Start
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.checkpoint import load_tokenizer
-from robust_qa.model.speed import START_SECONDS, Speed
+from robust_qa.model.speed import Speed
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.progress import without_warnings
 from robust_qa.studies.corpus.split import select
@@ -33,10 +32,7 @@ class Cost:
 
 
 def adapting_seconds(examples: list[Example], settings: Adaptation, speed: Speed) -> float:
-    with without_warnings():
-        starts = [Start.load(name, examples, settings) for name in settings.starts]
-    workload = Workload.of(examples, starts, speed)
-    return workload.seconds(settings.for_size(workload.tokens)) - START_SECONDS
+    return Workload(examples, speed).seconds(settings)
 
 
 class Estimator:

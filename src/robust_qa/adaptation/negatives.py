@@ -11,11 +11,11 @@ _SHARE, _MOST = 0.4, 128  # of the labelled questions, and in all
 _TRIES = 20  # passages for each question
 
 
-def mismatch_count(labelled: int) -> int:
+def negative_count(labelled: int) -> int:
     return min(round(_SHARE * labelled), _MOST)
 
 
-def mismatches(
+def negative_pairs(
     examples: Sequence[Example], folds: Sequence[int], seed: int
 ) -> Iterator[tuple[Example, int]]:
     """Each with its fold. The passage is of the question's fold, so that it stays held out."""
@@ -27,7 +27,7 @@ def mismatches(
         if example.answers:
             answered_in[tuple(answer_words(example.question))].add(example.context)
 
-    wanted = mismatch_count(len(examples))
+    wanted = negative_count(len(examples))
     for turn, index in enumerate(order):
         example, others = examples[index], passages[folds[index], examples[index].domain]
         # A question that several passages answer may well be answered by the next one too.

@@ -1,0 +1,1 @@
+"""Learn fields: questions that are asked of many documents."""

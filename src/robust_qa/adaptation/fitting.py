@@ -1,0 +1,88 @@
+"""From labelled examples to a reader. This needs no folder and no lock."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from robust_qa.adaptation.candidates import cross_validate
+from robust_qa.adaptation.choice import choose, outcome
+from robust_qa.adaptation.fields import fitting as fields
+from robust_qa.adaptation.fields.learning import are_fields, learn_from_words
+from robust_qa.adaptation.findings import Fitted, findings_of
+from robust_qa.adaptation.folds import Questions, labelled_questions
+from robust_qa.adaptation.plan import Budget, Workload, cheaper_plans
+from robust_qa.adaptation.settings import Adaptation
+from robust_qa.adaptation.starts import Finetuned, Start, load_starts
+from robust_qa.answering.reader import Reader
+from robust_qa.files.store.finished import Store
+from robust_qa.progress import without_warnings
+from robust_qa.task.examples import Example
+
+
+def fit(
+    examples: Sequence[Example],
+    settings: Adaptation = Adaptation(),  # noqa: B008
+    device: str | None = None,
+) -> Reader:
+    """The reader that `adapt` would save."""
+    return learn(examples, settings, device).reader()
+
+
+def learn(
+    examples: Sequence[Example],
+    settings: Adaptation,
+    device: str | None = None,
+    store: Store | None = None,
+    budget: Budget | None = None,
+) -> Fitted:
+    """`store` keeps finished work for a later call, and `budget` may make the plan cheaper."""
+    if are_fields(examples):
+        starts = load_starts(settings.with_small_start(), device, store)
+        return _learn_fields(examples, starts, settings, budget)
+    if budget:
+        with without_warnings():
+            labelled = labelled_questions(
+                examples, settings.validation.most_questions, settings.seed
+            )
+        plans, workload = (
+            list(cheaper_plans(settings, len(labelled))),
+            Workload(labelled, budget.speed),
+        )
+        settings = budget.first_within(plans, workload.seconds, (labelled, settings))
+    return learn_questions(examples, load_starts(settings, device, store), settings)
+
+
+def learn_questions(
+    examples: Sequence[Example], starts: Sequence[Start], settings: Adaptation
+) -> Fitted:
+    """Cross-validate and choose. The weights learn from everything when they are first used."""
+    questions = Questions.cut(examples, settings)
+    candidates = [c for start in starts for c in cross_validate(start, questions, settings)]
+    outcomes = [outcome(candidate, questions) for candidate in candidates]
+    if settings.fixed_blend is None:
+        chosen = choose(outcomes, questions.table)
+    else:  # no fold has trained, so it takes over the settings of the starting weights
+        chosen = replace(outcomes[0], candidate=replace(candidates[0], blend=settings.fixed_blend))
+    final = chosen.candidate
+    weights = Finetuned(final.start, final.training, "all questions")
+    findings = findings_of(outcomes, chosen, questions)
+    return Fitted(weights, final.blend or 0.0, chosen.settings, findings, questions.labelled)
+
+
+def _learn_fields(
+    examples: Sequence[Example],
+    starts: Sequence[Start],
+    settings: Adaptation,
+    budget: Budget | None,
+) -> Fitted:
+    columns, unlearned = learn_from_words(examples, settings.seed)
+    plans = list(fields.cheaper_plans(settings.recipe.epochs, settings.validation.folds))
+    plan = plans[0]
+    if budget:
+        speed = budget.speed
+
+        def seconds(plan: fields.ReaderPlan) -> float:
+            return sum(plan.seconds(columns, start, speed) for start in starts)
+
+        plan = budget.first_within(plans, seconds, (examples, settings))
+    guess, *rivals = (fields.learn_with_reader(columns, unlearned, start, plan) for start in starts)
+    return fields.chosen(guess, rivals)

@@ -1,0 +1,81 @@
+"""A field's cell, as a table holds it and as the answer to a question."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from robust_qa.answering.cells import Cell, Row, Value
+from robust_qa.answering.documents import sentence_around
+from robust_qa.answering.fields.field import Field
+from robust_qa.answering.fields.model import Fields, Found
+from robust_qa.answering.steps import Prediction
+from robust_qa.documents import Document, Failure, read_documents
+from robust_qa.errors import UserError
+from robust_qa.progress import progress
+
+log = logging.getLogger(__name__)
+
+Find = Callable[[Sequence[tuple[Field, str]]], list[Found]]
+_DOCUMENTS_AT_ONCE = 16  # enough windows to keep every core busy
+
+
+def rows_of(fields: Fields, files: Mapping[str, Path], find: Find) -> Iterator[Row]:
+    remaining, failures = progress(read_documents(files), "filling in", len(files), "document"), 0
+    while batch := list(islice(remaining, _DOCUMENTS_AT_ONCE)):
+        texts = [document.text for document in batch if isinstance(document, Document)]
+        found = iter(find([(field, text) for text in texts for field in fields.fields.values()]))
+        for document in batch:
+            if isinstance(document, Failure):
+                log.warning("%s", document.message)
+                if (failures := failures + 1) == len(files):
+                    raise UserError(f"No document could be read. {document.message}")
+            cells = [
+                Cell(document.name, field.heading, reason=document.message)
+                if isinstance(document, Failure)
+                else cell_of(field, next(found), document, fields.check_below)
+                for field in fields.fields.values()
+            ]
+            yield Row(fields.document_heading, document.name, cells, fields.headings)
+
+
+def cell_of(field: Field, found: Found, document: Document, check_below: float) -> Cell:
+    values = []
+    for start, end in found.places:
+        text, sentence = document.text[start:end], sentence_around(document.text, start, end)
+        page = document.page_at(start)
+        values.append(Value(field.kind.written(text), text, start, end, page, sentence))
+    doubts = [
+        f"{value.text} can be read in two ways, and your table did not show which is meant."
+        for value in values
+        if field.kind.is_ambiguous(value.text)
+    ]
+    if found.unfamiliar:
+        doubts.append("The document is unlike those in your table.")
+    check = found.confidence < check_below or bool(doubts or document.warnings)
+    doubts += document.warnings
+    if any(document.is_scanned(value.start) for value in values):
+        doubts.append("It was read from a scan, so a letter or digit may be wrong.")
+    reason = " ".join(doubts) or None
+    return Cell(document.name, field.heading, tuple(values), found.confidence, check, reason)
+
+
+def predictions_of(found: Found, text: str, abstains: bool, threshold: float) -> list[Prediction]:
+    """Each value once, the likeliest first, behind an abstention if there is a reason for one."""
+    decision, spans = found.decision, []
+    for span, probability in decision.ranking:
+        start, end = found.shortlist.places[span].tolist()
+        confidence = found.judge.confidence(probability)
+        if decision.spans:
+            confidence = (
+                found.confidence if span in decision.spans else min(confidence, found.confidence)
+            )
+        spans.append(Prediction(text[start:end], start, end, confidence))
+    if not spans or (abstains and not decision.spans):
+        reason = "the passage seems not to hold the answer"
+    elif spans[0].confidence < threshold:
+        reason = "no answer reaches the threshold"
+    else:
+        return spans
+    nothing = found.judge.confidence(1 - sum(share for _, share in decision.ranking))
+    return [Prediction("", 0, 0, nothing, reason), *spans]
