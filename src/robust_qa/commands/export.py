@@ -24,7 +24,7 @@ from robust_qa.errors import UserError
     help="Questions with passages like those to come; no labels are needed. Repeatable.",
 )
 @click.option(
-    "--every-token", is_flag=True, help="Keep unlikely tokens to the last block; a third slower."
+    "--every-token", is_flag=True, help="Keep unlikely tokens to the last block; slower."
 )
 @reading_options
 def export(
