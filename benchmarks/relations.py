@@ -24,7 +24,7 @@ from robust_qa.model.predict import predict
 from robust_qa.model.training.finetune import finetune
 from robust_qa.model.training.merge import blend_into, copy_of_weights
 from robust_qa.studies.corpus.layout import find_files, read_files
-from robust_qa.studies.findings.scoring import under_both_rules
+from robust_qa.studies.findings.scoring import under_each_rule
 from robust_qa.task.examples import VALIDATION, Example
 from robust_qa.task.settings import Decoding
 from robust_qa.task.windows import cut_windows
@@ -76,7 +76,7 @@ def held_out_answers(examples: list[Example], start: Path, prior: float) -> Iter
             blend_into(model, before, after, blend)
             logits = read(held_out, windows, partial(predict, model, fast=True), settings)
             run = {"variant": blend, "seed": seed, "split": asked}
-            yield under_both_rules(held_out, windows, logits, {held_out[0].domain: settings}, **run)
+            yield under_each_rule(held_out, windows, logits, {held_out[0].domain: settings}, **run)
 
 
 def main() -> None:

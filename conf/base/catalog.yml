@@ -70,7 +70,7 @@ examples:
   filepath: data/07_model_output/${study:}/{variant}/diagnosis.parquet
   metadata: {kedro-viz: {layer: model output}}
 
-# Every run's answer to every question, under both decoding rules.
+# Every run's answer to every question.
 answers:
   type: pandas.ParquetDataset
   filepath: data/08_reporting/${study:}/answers.parquet
@@ -108,6 +108,7 @@ runs:
   filepath: data/08_reporting/${study:}/tables/{name}.csv
   metadata: {kedro-viz: {layer: reporting}}
 
+# Drawn in the style of figures.mplstyle.
 "figure__{name}":
   type: robust_qa.datasets.results.FigureDataset
   filepath: data/08_reporting/${study:}/figures/{name}.png

@@ -2,6 +2,7 @@
 
 import warnings
 
+from kedro.framework.project import pipelines
 from kedro.pipeline import Pipeline
 
 from robust_qa.pipelines import adapt
@@ -12,6 +13,14 @@ from robust_qa.studies.execution.config import active_loader
 
 
 def register_pipelines() -> dict[str, Pipeline]:
+    parts = study_pipelines()
+    return {"__default__": Pipeline(parts.values()), **parts}
+
+
+def study_pipelines() -> dict[str, Pipeline]:
+    """`data_engineering`, `modeling` and `reporting`, for a project's own registry."""
+    # Under --pipelines, `find_pipelines` would look for these three in the project's package.
+    pipelines.set_requested(None)
     # Kedro warns when a node reads from another namespace, which is how runs build on each other.
     warnings.filterwarnings("ignore", message=".*contains? '.' characters")
     grid = active_loader().grid
@@ -23,4 +32,4 @@ def register_pipelines() -> dict[str, Pipeline]:
             "modeling": modeling.create_pipeline(grid),
             "reporting": reporting.create_pipeline(grid),
         }
-    return {"__default__": Pipeline(parts.values()), **parts}
+    return parts

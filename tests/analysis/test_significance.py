@@ -6,8 +6,9 @@ import pytest
 from scipy import stats
 
 from robust_qa.analysis import significance
-from robust_qa.analysis.significance import brown_forsythe, f_test, holm, welch
+from robust_qa.analysis.significance import holm
 from robust_qa.analysis.verdicts import gain_in_words, verdict_table
+from robust_qa.studies.findings.seed_tests import brown_forsythe, f_test, welch
 
 
 def test_f_test_matches_a_worked_example():

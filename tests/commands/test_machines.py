@@ -12,7 +12,6 @@ from click.testing import CliRunner
 from kedro.io import DatasetError
 
 from robust_qa.__main__ import main
-from robust_qa.commands.init import PYPROJECT
 
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 WINDOWS_CONSOLE = {"PYTHONIOENCODING": "cp1252"}
@@ -88,7 +87,8 @@ print(_check_for_telemetry_consent(Path.cwd()))
 bootstrap_project(Path.cwd())  # as `kedro` does before any command
 print(_check_for_telemetry_consent(Path.cwd()))
 """
-    (tmp_path / "pyproject.toml").write_text(PYPROJECT)
+    CliRunner().invoke(main, ["init", str(tmp_path)])
+    (tmp_path / ".telemetry").unlink()
     bare = {k: v for k, v in os.environ.items() if "TELEMETRY" not in k and k != "DO_NOT_TRACK"}
     ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=bare, capture_output=True)
     assert ran.stdout.split()[-2:] == [b"None", b"False"], ran.stderr

@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from robust_qa.commands.init import PYPROJECT
+from robust_qa.commands.init import project_files
 from robust_qa.locations import SHIPPED
 
 
@@ -20,7 +20,9 @@ def test_a_notebook_is_stored_bare_and_runs_on_a_finished_study(sample_study, na
     notebook = nbformat.read(SHIPPED / "notebooks" / f"{name}.ipynb", as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
 
-    (sample_study.folder / "pyproject.toml").write_text(PYPROJECT)
+    for file, text in project_files("mine").items():
+        (sample_study.folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (sample_study.folder / file).write_text(text)
     (sample_study.folder / "notebooks").mkdir(exist_ok=True)
     where = {"metadata": {"path": str(sample_study.folder / "notebooks")}}
     NotebookClient(notebook, timeout=120, resources=where).execute()

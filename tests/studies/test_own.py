@@ -39,7 +39,17 @@ def test_init_writes_a_study_that_learns_from_all_of_the_users_questions(
 def test_questions_in_both_splits_are_refused_before_anything_is_written(files, tmp_path):
     refused = command("init", "mine", "--train", "north.csv", "--evaluate", "north.csv")
     assert "16 questions are in both" in refused.stderr
+    splits = "--train", "north.csv", "--validation", "south.csv", "--evaluate", "south.csv"
+    assert "in both --validation and --evaluate" in command("init", "mine", *splits).stderr
     assert not (tmp_path / "mine").exists()
+
+
+def test_with_a_validation_file_the_study_chooses_its_steps_on_it(files):
+    splits = "--train", "north.csv", "--validation", "south.csv", "--evaluate", "unseen.csv"
+    command("init", "mine", *splits)
+    grid = StudyConfigLoader(conf_source="mine/conf", env="own").grid
+    assert {run.select.key for run in grid.runs if run.train} == {"validation"}
+    assert len(pd.read_json("mine/data/01_raw/own/validation/south.jsonl", lines=True)) == 16
 
 
 def test_a_new_study_inherits_nothing_from_the_sample(project):

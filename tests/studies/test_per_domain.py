@@ -40,7 +40,6 @@ def test_each_domain_gets_its_own_model_and_decoding_and_a_new_domain_gets_the_s
     texts = answers.groupby(["variant", "rule", "domain"])["text"].agg(list)
     assert set(texts["adapted", "ours", "north"]) == {"Oslo"}
     assert set(texts["adapted", "ours", "south"]) == {"by Rome"}
-    assert "Oslo" not in texts["adapted", "course", "north"]
     assert texts["adapted", "ours", "new"] == texts["start", "ours", "new"]
     choices = project.history("adapted.seed_0")["choices"]
     assert {name: own["decoding"]["longest_answer"] for name, own in choices.items()} == {

@@ -47,6 +47,7 @@ def test_augmentation_runs_to_its_three_sweeps(project):
 def test_stability_runs_to_its_tests(project):
     page = run_briefly(project, "stability", seeds=2)
     assert "re-initialisation: " in page
+    assert "F1, course's rule" in table(project, "stability", "stability-summary")
     assert len(table(project, "stability", "stability-spread")) == 10
     assert len(table(project, "stability", "stability-pairs")) == 2 * 15
     assert table(project, "stability", "table_2-published")["published"].iloc[0] == 37.81

@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from importlib.metadata import version
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -11,6 +13,23 @@ HOSTILE_DOMAIN = "$x^$<b>"
 def test_the_sample_report_says_that_it_is_no_evidence(sample_study):
     page = (sample_study.results("base") / "report.html").read_text()
     assert page.index("no evidence") < page.index("Verdicts") < page.index("<img")
+
+
+def test_the_report_names_its_libraries_and_keeps_the_courses_rule_for_its_data(sample_study):
+    page = (sample_study.results("base") / "report.html").read_text()
+    assert f"torch {version('torch')} and transformers {version('transformers')}." in page
+    assert "course" not in re.sub(r'base64,[^"]*', "", page)
+    assert set(sample_study.scores("base")["rule"]) == {"ours"}
+
+
+def test_figures_follow_the_style_file_and_an_edit_to_it_trains_nothing(project):
+    project.configure(seeds=1, run=["first"])
+    project.run()
+    style = "figure.figsize: 4, 3\naxes.prop_cycle: cycler(color=['123456'])\nsvg.fonttype: none"
+    (project.folder / "conf/small/figures.mplstyle").write_text(style)
+    assert project.run() == {"findings.plot-variants", "findings.report"}
+    svg = (project.results() / "figures/variants-boxplot.svg").read_text()
+    assert all(sign in svg for sign in ('width="288pt"', "#123456", ">first</text>"))
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

@@ -1,14 +1,20 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 from filelock import FileLock
 from kedro.framework.project import pipelines
+from kedro.framework.session import KedroSession
+from kedro.framework.startup import bootstrap_project
 from tiny import save_tiny_model
 
+from robust_qa.__main__ import main
 from robust_qa.errors import UserError
 from robust_qa.files.store.digests import described
 from robust_qa.model.training.snapshots import Loop
@@ -100,7 +106,8 @@ def test_changed_code_retrains_unless_results_are_kept(project, monkeypatch):
     project.configure(seeds=1, run=["first"])
     project.run()
     monkeypatch.setattr(receipts, "code_digest", lambda _: "other code")
-    assert project.run(execution={"keep_results": True}) == set()
+    again = project.run(execution={"keep_results": True})
+    assert {name.partition(".")[0] for name in again} == {"findings"}
     assert project.trained() == {"first.seed_0"}
 
 
@@ -116,15 +123,39 @@ def test_a_new_field_at_its_default_changes_no_receipt():
     assert described(Old(0.5)) == described(New(0.5)) != described(New(0.5, 1))
 
 
-@pytest.mark.parametrize("mappings", [{}, {"fixed_blends": {}, "fixed_priors": {}}])
-def test_a_run_is_reused_on_its_receipt_from_an_earlier_release(project, mappings):
-    project.configure(seeds=1, run=["first"])
-    project.run()
-    path = project.folder / "data/09_receipts/small/first.seed_0.train.json"
-    keys = {"train": ["oodomain_train"], "epochs": 1, "batch_size": 4, "learning_rate": 0.003}
-    stored = {"recipe": {"start": project.model, **keys, **mappings}, "run": "first.seed_0"}
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"parameters": stored}))
-    assert project.run() == set()
+def test_settings_are_compared_by_key_whichever_argument_held_them():
+    old = {"recipe": {"epochs": 1}, "run": "a"}
+    assert receipts._changed_keys(old, {"finetuning": {"epochs": 1, "fixed": {}}, "run": "a"}) == []
+    assert receipts._changed_keys(old, {"finetuning": {"epochs": 2}, "run": "a"}) == ["epochs"]
+
+
+def test_a_project_and_its_results_from_release_0_4_0_open_whole(tmp_path, cases, monkeypatch):
+    shutil.unpack_archive(cases / "study_0.4.0.zip", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # Kedro adds the project to both
+    monkeypatch.setenv("PYTHONPATH", os.environ.get("PYTHONPATH", ""))
+
+    def run(*options):
+        """Returns when each run's history was written."""
+        ran = CliRunner().invoke(main, ["run", "--env", "own", *options], catch_exceptions=False)
+        assert ran.exit_code == 0, ran.stderr
+        return written()
+
+    def written():
+        return {path.stat().st_mtime_ns for path in tmp_path.rglob("history.json")}
+
+    bootstrap_project(tmp_path)
+    with KedroSession.create(env="own") as session:
+        catalog = session.load_context().catalog
+    stored = {n: catalog.load(n) for n in pipelines["__default__"].all_outputs() - {"report"}}
+    assert [(e.document, e.values) for e in stored["examples"]] == [("", ())] * 12
+    assert len(before := written()) == 2
+
+    assert run("--params", "execution.keep_results=true") == before
+    pd.testing.assert_frame_equal(catalog.load("scores"), stored["scores"])
+    assert "torch (not recorded)" in catalog.load("report")
+    assert "course" not in catalog.load("report")
+    assert run().isdisjoint(before)
 
 
 KILLED = """

@@ -2,17 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from tiny import asked
+from tiny import asked, peaks, windows_of
 
-from robust_qa.analysis.cells import latex_table
 from robust_qa.analysis.disagreements import marked_passage
 from robust_qa.analysis.scores import score_table
+from robust_qa.answering.settings import ReaderSettings
 from robust_qa.datasets.questions import QuestionsDataset
 from robust_qa.datasets.results import TableDataset
 from robust_qa.studies.findings.clusters import expert_matrix
 from robust_qa.studies.findings.mixtures import mixture_table
 from robust_qa.studies.findings.plots import sweep_plot
 from robust_qa.studies.findings.routing import best_expert_by_domain
+from robust_qa.studies.findings.scoring import under_each_rule
+from robust_qa.studies.findings.typeset import latex_table
 
 
 def test_scores_are_given_by_domain_over_questions_and_over_domains():
@@ -70,6 +72,28 @@ def test_a_sweep_of_equal_scores_has_an_axis_of_at_least_one_point():
     assert all(np.ptp(axis.get_ylim()) >= 1 for axis in figure.axes)
 
 
+def test_a_sweep_draws_its_first_value_too():
+    runs = {"variant": list("abc"), "domain": "all questions", "rule": "ours"}
+    scores = pd.DataFrame({**runs, "f1": [15.4, 11.7, 18.5], "exact_match": 0.0})
+    axis = sweep_plot(scores, {"a": 1, "b": 2, "c": 4}, "epochs").axes[0]
+    assert [tick.get_text() for tick in axis.get_xticklabels()] == ["1", "2", "4"]
+    assert axis.lines[0].get_ydata().tolist() == [15.4, 11.7, 18.5]
+
+
+def test_scores_print_as_mean_and_deviation_with_the_best_of_each_split_in_bold():
+    rows = [("val", "α = 1", 61.26, 1.04), ("val", "b", 60.0, np.nan)]
+    rows += [("test", "α = 1", 50.0, 2.0), ("test", "b", 55.0, np.nan)]
+    lines = latex_table(
+        pd.DataFrame(rows, columns=["split", "variant", "F1", "F1 SD"])
+    ).splitlines()
+    assert lines[7:11] == [
+        r"val & $\alpha$ = 1 & \textbf{61.3 $\pm$ 1.0} \\",
+        r"val & b & 60.0 \\",
+        r"test & $\alpha$ = 1 & 50.0 $\pm$ 2.0 \\",
+        r"test & b & \textbf{55.0} \\",
+    ]
+
+
 def test_latex_shows_names_as_text():
     table = pd.DataFrame({"variant": [r"a_b & \c 5%"], "F1": [-1.234], "Holm p": [0.0001]})
     assert r"a\_b \& \textbackslash{}c 5\% & $-$1.23 & \textless{}0.001 \\" in latex_table(table)
@@ -89,3 +113,15 @@ def test_a_name_is_never_a_formula_or_a_missing_value_in_a_saved_table(tmp_path)
     dataset.save(table)
     assert "'=1+1,-1.0" in (tmp_path / "table.csv").read_text()
     pd.testing.assert_frame_equal(dataset.load(), table)
+
+
+def test_only_the_courses_data_is_also_scored_without_one_token_answers():
+    def answers(domain):
+        example = asked("Where?", "It went to Oslo today.", "Oslo", domain=domain)
+        windows = windows_of([example], train=False)
+        logits, readers = peaks(example, windows, {"Oslo": 9}), {domain: ReaderSettings()}
+        table = under_each_rule([example], windows, logits, readers, variant="v", seed=0, split="s")
+        return table.set_index("rule")["exact_match"].to_dict()
+
+    assert answers("race") == {"ours": 100, "course": 0}
+    assert answers("leases") == {"ours": 100}

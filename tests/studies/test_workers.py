@@ -5,14 +5,28 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import torch
 from distributed import Client, LocalCluster
 
+from robust_qa.commands.init import project_files
 from robust_qa.errors import UserError
 from robust_qa.studies.execution.workers import cores_of_this_worker, worker_environments
 from robust_qa.studies.study import Execution
+
+HOOK = """
+from kedro.framework.hooks import hook_impl
+
+class Noting:
+    @hook_impl
+    def after_node_run(self, node):
+        with open("nodes.txt", "a") as file:
+            print(node.name, file=file)
+
+HOOKS = (Noting(),)
+"""
 
 
 @pytest.fixture
@@ -49,13 +63,19 @@ def test_a_run_that_fails_on_a_worker_does_not_cost_the_others_their_work(projec
     assert project.trained(run=["second"]) == set()
 
 
-def test_the_log_of_a_run_on_workers_is_free_of_dasks_own_chatter(project):
+def test_the_log_of_a_run_on_workers_is_free_of_dasks_own_chatter_and_hooks_run(project):
+    files = project_files("mine")
+    files["src/mine/settings.py"] += HOOK
+    for name, text in files.items():
+        (project.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (project.folder / name).write_text(text)
     command = "run", "--env", "small", "--params", "execution.workers=1,run=first,seeds=1"
     ran = subprocess.run(
         [sys.executable, "-m", "robust_qa", *command], capture_output=True, text=True, check=True
     )
     assert "finished first.seed_0.train" in ran.stderr
     assert ran.stderr.count("tcp://") == 1
+    assert {"first.seed_0.train", "first.score"} <= {*Path("nodes.txt").read_text().split()}
 
 
 def kill_a_busy_worker(client, process_ids):

@@ -1,8 +1,6 @@
 """What all plots share."""
 
 import io
-import textwrap
-from itertools import cycle
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -11,8 +9,6 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
-LINES = ["-", "--", ":", "-."]
 WIDTH = 8.0
 
 
@@ -24,17 +20,6 @@ def canvas(height: float, panels: int = 1, share_y: bool = False) -> tuple[Figur
         axis.spines[["top", "right"]].set_visible(False)
         axis.set_axisbelow(True)
     return figure, axes
-
-
-def styles(count: int) -> list[tuple[str, str, str]]:
-    """A colour, marker and line for each series, so that colour never has to speak alone."""
-    every = zip(cycle(COLOURS), cycle(MARKERS), cycle(LINES))
-    return [next(every) for _ in range(count)]
-
-
-def label(text: object, width: int = 28) -> str:
-    """Wrapped, and with dollar signs that matplotlib will not read as mathematics."""
-    return textwrap.fill(str(text), width).replace("$", r"\$")
 
 
 def svg_of(figure: Figure) -> str:

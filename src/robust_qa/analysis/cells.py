@@ -1,14 +1,8 @@
-"""Tables as text: one way to show a cell, for the page and for LaTeX."""
+"""Tables as text: one way to show a cell."""
 
 from typing import Any
 
 import pandas as pd
-
-_SPECIAL = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "−": "$-$"}
-)
 
 
 def cell_text(value: Any, column: str) -> str:
@@ -28,15 +22,3 @@ def text_rows(table: pd.DataFrame) -> list[list[str]]:
 
 def is_numeric(table: pd.DataFrame) -> list[bool]:
     return [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
-
-
-def latex_table(table: pd.DataFrame) -> str:
-    """A `tabular` for the booktabs package."""
-
-    def line(cells: list[str]) -> str:
-        return " & ".join(cell.translate(_SPECIAL) for cell in cells) + r" \\"
-
-    alignment = "".join("r" if numeric else "l" for numeric in is_numeric(table))
-    head = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", line(list(map(str, table.columns)))]
-    body = [r"\midrule", *map(line, text_rows(table)), r"\bottomrule", r"\end{tabular}"]
-    return "\n".join([*head, *body]) + "\n"

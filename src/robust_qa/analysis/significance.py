@@ -1,4 +1,4 @@
-"""Tests of means and spreads. A test that cannot be made gives NaN, read as "cannot tell"."""
+"""Gains with their intervals. A test that cannot be made gives NaN, read as "cannot tell"."""
 
 import math
 from collections.abc import Sequence
@@ -10,34 +10,7 @@ from scipy import stats
 LEVEL = 0.05
 DRAWS = 2000
 _DRAWS_AT_ONCE = 200
-_NOISE = 1e-9  # scores that differ by less are equal but for rounding
-
-
-def _varies(scores: np.ndarray) -> bool:
-    return len(scores) > 1 and bool(np.ptp(scores) > _NOISE)
-
-
-def f_test(a: np.ndarray, b: np.ndarray) -> float:
-    """The two-sided test of equal variances, as the tuning report ran it."""
-    if not (_varies(a) and _varies(b)):
-        return math.nan
-    ratio, freedom = a.var(ddof=1) / b.var(ddof=1), (len(a) - 1, len(b) - 1)
-    return float(2 * min(stats.f.cdf(ratio, *freedom), stats.f.sf(ratio, *freedom)))
-
-
-def brown_forsythe(a: np.ndarray, b: np.ndarray) -> float:
-    """Equal spreads. Unlike the F-test, it keeps its level when a run now and then fails."""
-    deviations = [np.abs(scores - np.median(scores)) for scores in (a, b)]
-    if min(len(a), len(b)) < 3 or not any(map(_varies, deviations)):
-        return math.nan
-    return float(stats.levene(a, b, center="median").pvalue)
-
-
-def welch(a: np.ndarray, b: np.ndarray) -> float:
-    if min(len(a), len(b)) < 2 or not (_varies(a) or _varies(b)):
-        return math.nan
-    summaries = [(scores.mean(), scores.std(ddof=1), len(scores)) for scores in (a, b)]
-    return float(stats.ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False).pvalue)
+NOISE = 1e-9  # scores that differ by less are equal but for rounding
 
 
 def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -83,7 +56,7 @@ def difference(
     parts = [*from_seeds, (from_passages, max(freedom, 1))]
     variance = sum(part for part, _ in parts)
     gain, seeds = float(a.mean() - b.mean()), max(len(a), len(b))
-    if variance < _NOISE:
+    if variance < NOISE:
         return Difference(gain, math.nan, math.nan, math.nan, 0, 0, seeds)
 
     t = stats.t(variance**2 / sum(part**2 / degrees for part, degrees in parts))  # Satterthwaite

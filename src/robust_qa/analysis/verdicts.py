@@ -66,7 +66,7 @@ def _words(found: Difference, corrected_p: float, tests: int) -> str:
     verdict = f"cannot tell among {tests} comparisons" if found.p < LEVEL else "cannot tell"
     needed = found.seeds_needed(tests)
     if needed > _MOST_SEEDS:
-        return f"{verdict}; more seeds would not, only more questions"
+        return f"{verdict}; too few test questions"
     return f"{verdict}; about {needed if needed < 20 else 5 * math.ceil(needed / 5)} seeds would"
 
 
@@ -89,6 +89,5 @@ def spread_in_words(spreads: pd.DataFrame) -> str | None:
         f"than {row['baseline']} in {row['metric']}"
         for _, row in tested[tested["Brown-Forsythe Holm p"] < LEVEL].iterrows()
     ]
-    return (
-        "; ".join(changes) or f"cannot tell any variant's from that of {tested['baseline'].iloc[0]}"
-    )
+    baseline = tested["baseline"].iloc[0]
+    return "; ".join(changes) or f"no variant is clearly more or less steady than {baseline}"

@@ -1,29 +1,73 @@
 """`robust-qa init`."""
 
+import keyword
+import re
 import shutil
+from importlib.util import find_spec
+from itertools import combinations
 from pathlib import Path
+from string import Template
 
 import click
 
 from robust_qa.commands.options import reading_options
 from robust_qa.errors import UserError
 from robust_qa.locations import SHIPPED
+from robust_qa.task.examples import Example
 
 PYPROJECT = """\
 [tool.kedro]
-package_name = "robust_qa"
-project_name = "robust-qa"
+package_name = "{package}"
+project_name = "{package}"
 kedro_init_version = "1.7.0"
-source_dir = "."
+source_dir = "src"
+"""
+SETTINGS = '''\
+"""Kedro's settings for this project."""
+
+from robust_qa.settings import *  # noqa: F403  (they turn conf/<study> into pipelines)
+
+# Instances of your hook classes, such as (Tracking(),).
+HOOKS = ()
+'''
+REGISTRY = '''\
+"""The study's three pipelines, and those from `kedro pipeline create`."""
+
+from kedro.framework.project import find_pipelines
+from kedro.pipeline import Pipeline
+
+from robust_qa.pipeline_registry import study_pipelines
+
+
+def register_pipelines() -> dict[str, Pipeline]:
+    pipelines = study_pipelines() | find_pipelines(raise_errors=True)
+    pipelines["__default__"] = Pipeline(pipelines.values())
+    return pipelines
+'''
+GITIGNORE = """\
+# Your questions, and all that is made from them.
+/data/
+conf/local/
+conf/**/*credentials*
+mlflow.db
+mlruns/
+.venv/
+.viz/
+.ipynb_checkpoints/
+__pycache__/
 """
 CORPUS = "data/01_raw/own"
-STUDY = f"""\
+VALIDATING = """\
+  select_on: validation  # keep the step with the best F1 there
+  evaluate_every: 0.2  # a share of the steps
+"""
+STUDY = """\
 # kedro run --env own
 
 title: What helps on your questions
 
 corpus:
-  path: {CORPUS}
+  path: $corpus
 evaluate: [evaluate]
 seeds: 3
 
@@ -38,12 +82,14 @@ defaults:
   clip: 1.0
   freeze_embeddings: true
   fast_prediction: true
-
+$validating
 variants:
-  untouched: {{epochs: 0, seeds: 1}}
-  finetuned: {{}}
-  halfway: {{blend: 0.5}}
-  longer: {{epochs: 6}}
+  untouched: {epochs: 0, seeds: 1, select_on: null}
+  finetuned: {}
+  halfway: {blend: 0.5}
+  longer: {epochs: 6}
+  # A learning curve. To draw it, add its name to `run`.
+  curve: {subsample: [16, 32, 64, null]}
 
 comparisons:
   finetuning:
@@ -56,12 +102,12 @@ comparisons:
 
 run: [finetuning]
 """
-_SPLITS = "--train", "--evaluate"
+_SPLITS = "--train", "--validation", "--evaluate"
 
 
 class _Init(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Let each of the two options take several files, as a shell's `*` gives them."""
+        """Let each split's option take several files, as a shell's `*` gives them."""
         spread: list[str] = []
         for word in args:
             follows_a_file = len(spread) > 1 and spread[-2] in _SPLITS
@@ -72,39 +118,45 @@ class _Init(click.Command):
 @click.command(cls=_Init)
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--train", multiple=True, type=Path, metavar="FILE...", help="To learn from.")
+@click.option(
+    "--validation",
+    multiple=True,
+    type=Path,
+    metavar="FILE...",
+    help="To choose each run's best step on.",
+)
 @click.option("--evaluate", multiple=True, type=Path, metavar="FILE...", help="To score on.")
 @reading_options
 def init(
     folder: Path, columns: dict[str, str], no_answer: tuple[str, ...], **splits: tuple[Path, ...]
 ) -> None:
-    """Make FOLDER a Kedro project whose studies and notebooks you can edit.
+    """Make FOLDER a Kedro project whose studies, pipelines and notebooks you can edit.
 
     With labelled files, each a domain, it also has the study `own`, which runs on them.
     """
     from robust_qa.labels.inputs import read_inputs
     from robust_qa.labels.writing import write_examples
 
-    if bool(splits["train"]) != bool(splits["evaluate"]):
+    if any(splits.values()) and not (splits["train"] and splits["evaluate"]):
         raise UserError("A study needs questions to learn from and others to score on; give both.")
-    files = {"pyproject.toml": PYPROJECT, ".telemetry": "consent: false\n"}
+    files = project_files(_package_name(folder))
+    if (folder / ".gitignore").exists():  # a new repository often has one
+        del files[".gitignore"]
     folders = "conf", "notebooks"
     if taken := [name for name in (*files, *folders, CORPUS) if (folder / name).exists()]:
         raise UserError(f"{folder / taken[0]} already exists; choose a new folder.")
     corpus = {split: read_inputs(paths, columns, no_answer) for split, paths in splits.items()}
-    learned = {(example.question, example.context) for example in corpus["train"]}
-    if repeated := sum((e.question, e.context) in learned for e in corpus["evaluate"]):
-        raise UserError(
-            f"{repeated} questions are in both --train and --evaluate, which would flatter "
-            "finetuning; take them out of one."
-        )
-    if learned:
-        files["conf/own/parameters.yml"] = STUDY
+    _refuse_shared_questions(corpus)
+    if corpus["train"]:
+        validating = VALIDATING if corpus["validation"] else ""
+        study = Template(STUDY).substitute(corpus=CORPUS, validating=validating)
+        files["conf/own/parameters.yml"] = study
     try:
         for name in folders:
             unwanted = shutil.ignore_patterns("local", "own", ".*")
             shutil.copytree(SHIPPED / name, folder / name, ignore=unwanted)
         for name, text in files.items():
-            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
     except OSError as error:
         raise UserError(
@@ -114,5 +166,36 @@ def init(
         for domain in {example.domain for example in examples}:
             rows = [example for example in examples if example.domain == domain]
             write_examples(rows, folder / CORPUS / split / f"{domain}.jsonl")
-    run = "kedro run --env own" if learned else "kedro run"
+    run = "kedro run --env own" if corpus["train"] else "kedro run"
     click.echo(f"Edit {folder / 'conf'}, then start `{run}` or `kedro viz run` in {folder}.")
+
+
+def project_files(package: str) -> dict[str, str]:
+    return {
+        "pyproject.toml": PYPROJECT.format(package=package),
+        ".gitignore": GITIGNORE,
+        ".telemetry": "consent: false\n",
+        f"src/{package}/__init__.py": "",
+        f"src/{package}/settings.py": SETTINGS,
+        f"src/{package}/pipeline_registry.py": REGISTRY,
+        f"src/{package}/pipelines/__init__.py": "",
+    }
+
+
+def _package_name(folder: Path) -> str:
+    """The folder's name, if Python can import it and it would hide no other package."""
+    name = "_".join(re.findall("[a-z0-9]+", folder.resolve().name.lower()))
+    usable = name.isidentifier() and not keyword.iskeyword(name)
+    if usable and not getattr(find_spec(name), "origin", None):
+        return name
+    return f"study_{name}".rstrip("_")
+
+
+def _refuse_shared_questions(corpus: dict[str, list[Example]]) -> None:
+    for one, other in combinations(_SPLITS, 2):
+        seen = {(example.question, example.context) for example in corpus[one.lstrip("-")]}
+        if repeated := sum((e.question, e.context) in seen for e in corpus[other.lstrip("-")]):
+            raise UserError(
+                f"{repeated} questions are in both {one} and {other}, which would flatter "
+                "finetuning; take them out of one."
+            )

@@ -1,6 +1,7 @@
 """`robust-qa run`: Kedro's own command, made to work in any folder."""
 
 import os
+from pathlib import Path
 
 import click
 
@@ -13,9 +14,11 @@ def kedro_run_command() -> click.Command:
     # Kedro reads this when it is first imported.
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(conf_source() / "logging.yml"))
     from kedro.framework.cli.project import run as kedro_run
-    from kedro.framework.project import configure_project
+    from kedro.utils import find_kedro_project
 
-    configure_project("robust_qa")
+    from robust_qa.studies.execution.project import open_project
+
+    open_project(find_kedro_project(Path.cwd()) or Path.cwd())
     return kedro_run
 
 

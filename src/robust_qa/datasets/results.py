@@ -1,15 +1,17 @@
 """Figures and tables, saved for the screen and for papers."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
+import matplotlib.style
 import pandas as pd
 from kedro_datasets.matplotlib import MatplotlibDataset
 from kedro_datasets.pandas import CSVDataset
 
 from robust_qa.analysis.canvas import svg_of
-from robust_qa.analysis.cells import latex_table
+from robust_qa.studies.findings.typeset import latex_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,16 +20,28 @@ if TYPE_CHECKING:
 class FigureDataset(MatplotlibDataset):
     """A PNG for kedro-viz, with a PDF and an SVG beside it. Loading gives the SVG's text."""
 
+    def __init__(self, *, styles: Sequence[str] = (), **options: Any) -> None:
+        super().__init__(**options)
+        self.styles = [Path(style) for style in styles]
+
     def paths(self) -> list[Path]:
         return [Path(self._filepath).with_suffix(suffix) for suffix in (".png", ".pdf", ".svg")]
+
+    def identity(self) -> list[Path]:
+        """With the style files, so that an edit to one draws the figure again."""
+        return [*self.paths(), *self.styles]
+
+    def styled(self) -> AbstractContextManager:
+        """Matplotlib reads some settings as a figure is built, and others as it is saved."""
+        return matplotlib.style.context(self.styles, after_reset=True)
 
     def save(self, data: "Figure") -> None:  # type: ignore[override]
         png, pdf, svg = self.paths()
         png.parent.mkdir(parents=True, exist_ok=True)
-        with mpl.rc_context({"pdf.fonttype": 42}):  # journals want TrueType
+        with self.styled():
             data.savefig(pdf, metadata={"CreationDate": None})  # so that equal figures are equal
-        svg.write_text(svg_of(data), encoding="utf-8")
-        super().save(data)
+            svg.write_text(svg_of(data), encoding="utf-8")
+            super().save(data)
 
     def load(self) -> str:  # type: ignore[override]
         return self.paths()[2].read_text(encoding="utf-8")

@@ -59,7 +59,12 @@ class Selection(Subsample):
 
     @property
     def name(self) -> str:
-        return slug("-".join(self.sources)) + (f"-draw_{self.seed}" if self.fresh else "")
+        name = "-".join(self.sources)
+        if self.fresh:
+            name += f"-draw_{self.seed}"
+        if self.size is not None:
+            name += f"-subsample_{self.size}-seed_{self.draw}"
+        return slug(name)
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,11 @@ class Grid:
         )
 
     @property
+    def titles(self) -> dict[str, str]:
+        """What tables and figures call each variant."""
+        return {name: variant.title for name, variant in self.variants.items()}
+
+    @property
     def reported(self) -> Selection:
         """The questions that verdicts and figures come from."""
         return self.selection(self.study.evaluate[:1])
@@ -204,7 +209,7 @@ def _runs(
         if isinstance(settings, Finetuning):
             fresh_seed = seed if settings.data.fresh_subsample else None
             if settings.learns:
-                questions = _training_questions(grid, variant, settings.data, fresh_seed)
+                questions = _training_questions(grid, variant, settings.data, seed)
                 train = grid.window_set(variant, questions, labelled=True)
             if settings.data.select_on:
                 questions = grid.selection((settings.data.select_on,), fresh_seed)
@@ -217,9 +222,11 @@ def _runs(
 
 
 def _training_questions(
-    grid: Grid, variant: Resolved, data: TrainingData, fresh_seed: int | None
+    grid: Grid, variant: Resolved, data: TrainingData, seed: int
 ) -> QuestionSet:
-    whole = grid.selection(data.train, fresh_seed)
+    whole = grid.selection(data.train, seed if data.fresh_subsample else None)
+    if data.subsample is not None:
+        whole = replace(whole, size=data.subsample, draw=seed)
     questions: Selection | ClusterPart = whole
     if data.cluster and variant.cluster_index is not None:
         questions = ClusterPart(whole, data.cluster, variant.cluster_index)

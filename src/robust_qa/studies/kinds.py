@@ -41,9 +41,18 @@ class Augmentation:
 class TrainingData:
     train: Sources = ("indomain_train", "oodomain_train")
     cluster: str | None = None  # a clustering: the variant becomes one expert per cluster
+    # Of each domain, drawn by each seed: a number of questions or documents, or a share below 1.
+    subsample: int | float | None = None
     fresh_subsample: bool = False
     augment: Augmentation = Augmentation()
     select_on: str | None = None  # keep the step with the best F1 on this split, not the last
+
+    def __post_init__(self) -> None:
+        size = self.subsample
+        require(
+            size is None or (size > 0 and (size < 1 or isinstance(size, int))),
+            "subsample takes a whole number such as 16, a share below 1, or null for all",
+        )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A study: the parameters of one Kedro environment, typed."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from robust_qa.adaptation.settings import Adaptation, Validation
@@ -11,7 +12,8 @@ from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture, Sources
 from robust_qa.task.examples import VALIDATION
 from robust_qa.task.settings import Decoding
 
-RESERVED = "data", "findings"  # namespaces, as variants are
+FINDINGS = "findings"
+RESERVED = "data", FINDINGS  # namespaces, as variants are
 
 
 def require_plain_name(name: str) -> None:
@@ -25,6 +27,7 @@ def require_plain_name(name: str) -> None:
 class Variant:
     settings: Finetuning | Mixture | Ensemble
     seeds: tuple[int, ...]
+    title: str = ""  # for tables and figures, in place of its name
 
     def __post_init__(self) -> None:
         require(
@@ -53,6 +56,14 @@ class Comparison:
     def pairs(self) -> dict[str, tuple[str, str]]:
         baseline, *others = self.variants
         return self.contrasts or {f"{name} against {baseline}": (name, baseline) for name in others}
+
+    def titled(self, titles: Mapping[str, str]) -> "Comparison":
+        return replace(
+            self,
+            variants=tuple(titles[name] for name in self.variants),
+            contrasts={label: (titles[a], titles[b]) for label, (a, b) in self.contrasts.items()},
+            published={titles.get(name, name): row for name, row in self.published.items()},
+        )
 
 
 @dataclass(frozen=True)

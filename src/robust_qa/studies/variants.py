@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import reduce
+from typing import Any
 
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.errors import UserError
-from robust_qa.files.store.digests import described
+from robust_qa.files.store.digests import described, leaves
 from robust_qa.flat_settings import by_key
 from robust_qa.hub import model_at_hand
+from robust_qa.studies.curves import contrasts_by_size, curves_in
 from robust_qa.studies.data import overlap
 from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture, Sources
 from robust_qa.studies.study import Comparison, Study, Variant
@@ -21,6 +23,7 @@ class Resolved:
     """A variant, or one cluster's expert of it, with everything that follows from its parents."""
 
     name: str
+    title: str
     settings: Finetuning | Mixture | Ensemble
     seeds: tuple[int, ...]
     parents: tuple["Resolved", ...]  # its start, experts or members
@@ -50,6 +53,11 @@ class Resolved:
         """Of a key as the YAML has it, such as augment.copies."""
         first, *inner = key.split(".")
         return reduce(getattr, inner, by_key(self.settings)[first])
+
+    def differs_from(self, other: "Resolved") -> set[str]:
+        """The keys, as the YAML has them, in which the two have other values."""
+        ours, theirs = (dict(leaves(described(v.settings))) for v in (self, other))
+        return {".".join(key) for key in ours | theirs if ours.get(key) != theirs.get(key)}
 
     def seed_for(self, seed: int) -> int:
         """A child takes its parent's run of the same seed, or else the parent's first."""
@@ -93,7 +101,8 @@ def resolve(study: Study) -> tuple[dict[str, Resolved], dict[str, Comparison]]:
     comparisons = {}
     for name, comparison in _picked(study).items():
         members = tuple(dict.fromkeys(variant.name for variant in visit(comparison.variants)))
-        comparisons[name] = replace(comparison, variants=members)
+        contrasts = comparison.contrasts or _curve_contrasts(members, resolved)
+        comparisons[name] = replace(comparison, variants=members, contrasts=contrasts)
         _check_comparison(name, comparisons[name], resolved)
     for key in ("submit", "seed_control"):
         name = getattr(study, key)
@@ -103,7 +112,28 @@ def resolve(study: Study) -> tuple[dict[str, Resolved], dict[str, Comparison]]:
             raise UserError(f"{key} names {name}, which is several experts; name one, as {name}_0.")
     if study.seed_control and any(isinstance(v.settings, Mixture) for v in resolved.values()):
         visit([study.seed_control])
+    _check_titles(resolved.values())
     return resolved, comparisons
+
+
+def learning_curves(names: Iterable[str], resolved: dict[str, Resolved]) -> dict[str, list[str]]:
+    titles = {name: variant.title for name, variant in resolved.items()}
+    return curves_in({name: resolved[name].settings for name in names}, titles)
+
+
+def _curve_contrasts(names: Iterable[str], resolved: dict[str, Resolved]) -> dict[str, Any]:
+    settings = {name: variant.settings for name, variant in resolved.items()}
+    return contrasts_by_size(learning_curves(names, resolved), settings)
+
+
+def _check_titles(variants: Iterable[Resolved]) -> None:
+    first: dict[str, str] = {}
+    for variant in variants:
+        if (other := first.setdefault(variant.title, variant.name)) != variant.name:
+            raise UserError(
+                f"The variants {other} and {variant.name} are both called {variant.title!r}; "
+                "give one another title."
+            )
 
 
 def _picked(study: Study) -> dict[str, Comparison]:
@@ -147,7 +177,10 @@ def _join(
         model, reader = parents[0].model, parents[0].reader
         seen += settings.train if isinstance(settings, Mixture) else ()
     seeds = (0,) if isinstance(settings, Ensemble) else variant.seeds
-    return Resolved(name, settings, seeds, parents, model, reader, tuple(seen), index)
+    title = variant.title or name
+    if variant.title and index is not None:
+        title += f" {index}"
+    return Resolved(name, title, settings, seeds, parents, model, reader, tuple(seen), index)
 
 
 def _reader(study: Study, finetuning: Finetuning, model: str) -> ReaderSettings:
@@ -180,8 +213,9 @@ def _check(study: Study, variant: Resolved) -> None:
         if single not in ([], [True]):
             raise refuse(f"must start from one model, which {settings.start} is not")
         data = settings.data
-        if data.cluster and data.fresh_subsample:
-            raise refuse("cannot have fresh_subsample, since its clusters are cut from one draw")
+        if data.cluster and (data.fresh_subsample or data.subsample):
+            key = "subsample" if data.subsample else "fresh_subsample"
+            raise refuse(f"cannot have {key}, since its clusters are cut from one draw")
         if data.augment.copies and not overlap(data.augment.of, data.train):
             raise refuse("augments none of the splits that it trains on; set augment.of")
         return

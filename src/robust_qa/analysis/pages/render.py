@@ -8,17 +8,19 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from robust_qa.analysis.cells import is_numeric, text_rows
-from robust_qa.analysis.verdicts import gain_in_words, spread_in_words
+from robust_qa.analysis.verdicts import gain_in_words
 
 # Named here, so that a change to one of them reaches the receipts.
 SHARED_TEMPLATES = "page.html", "parts.html"
-STUDY_TEMPLATE, ADAPT_TEMPLATE = "study.html", "adapt.html"
+ADAPT_TEMPLATE = "adapt.html"
 FIELDS_TEMPLATE, EXPORT_TEMPLATE = "fields.html", "export.html"
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str | Path, **values: Any) -> str:
+    """`template` is the name of one in this folder, or the whole path of another."""
+    path = Path(__file__).parent / template
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader([path.parent, Path(__file__).parent]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -28,8 +30,7 @@ def render(template: str, **values: Any) -> str:
         is_numeric=is_numeric,
         text_rows=text_rows,
         gain_in_words=gain_in_words,
-        spread_in_words=spread_in_words,
         version=version("robust-qa"),
     )
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
-    return environment.get_template(template).render(**values)
+    return environment.get_template(path.name).render(**values)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -172,4 +173,10 @@ def _work(trained_on: Windows | None, began: float, device: str) -> dict[str, An
         "windows": len(trained_on) if trained_on else 0,
         "seconds": round(time.perf_counter() - began, 1),
         "device": device,
+        **library_versions(),
     }
+
+
+def library_versions() -> dict[str, str]:
+    """For a run's history, since the report may be written under others."""
+    return {name: version(name) for name in ("torch", "transformers")}

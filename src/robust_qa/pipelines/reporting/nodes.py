@@ -13,18 +13,19 @@ import pandas as pd
 from robust_qa.analysis.scores import OURS, rows_of, score_table
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.errors import UserError
-from robust_qa.locations import SAMPLE
 from robust_qa.studies.clusters import nearest_cluster
-from robust_qa.studies.findings.scoring import under_both_rules
-from robust_qa.studies.findings.work import Training, loss_table, run_table, work_table
+from robust_qa.studies.corpus.split import count_units, name_of_units
+from robust_qa.studies.findings.scoring import under_each_rule
+from robust_qa.studies.findings.work import Training, loss_table, run_table, validation_table
 from robust_qa.studies.mixing import mix
-from robust_qa.studies.study import Comparison, Study
+from robust_qa.studies.study import Comparison
 from robust_qa.task.examples import TEST, Example, Status, name_some
 from robust_qa.task.settings import Decoding
 from robust_qa.task.windows import Windows
 
 Arrays = dict[str, np.ndarray]
 Examples = dict[str, list[Example]]
+Titles = dict[str, str]  # what tables and figures call each variant
 
 
 def score_runs(
@@ -36,7 +37,7 @@ def score_runs(
     variant: str,
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     tables = [
-        under_both_rules(
+        under_each_rule(
             part,
             windows[key],
             run[key],
@@ -106,6 +107,14 @@ def gather(answers: list[pd.DataFrame], training: Training) -> tuple[pd.DataFram
     return joined, score_table(joined), run_table(training), loss_table(training)
 
 
+def gather_validation(training: Training) -> pd.DataFrame:
+    return validation_table(training)
+
+
+def _titled(table: pd.DataFrame, titles: Titles) -> pd.DataFrame:
+    return table.assign(variant=table["variant"].astype(str).map(titles))
+
+
 def _reported(
     answers: pd.DataFrame, variants: Sequence[str], split: str
 ) -> dict[str, pd.DataFrame]:
@@ -122,6 +131,7 @@ def compare(
     examples: list[Example],
     comparison: Comparison,
     split: str,
+    titles: Titles,
     untrained: Sequence[str] = (),
     built_on_one_run: Sequence[str] = (),
 ) -> dict[str, Any]:
@@ -129,6 +139,7 @@ def compare(
     from robust_qa.analysis.verdicts import verdict_table
     from robust_qa.studies.findings import tables
 
+    answers, comparison = _titled(answers, titles), comparison.titled(titles)
     variants = comparison.variants
     reported = _reported(answers, variants, split)
     scores = score_table(answers[answers["variant"].isin(variants)])
@@ -151,18 +162,50 @@ def plot_comparison(
     pairs: pd.DataFrame,
     comparison: Comparison,
     split: str,
-    settings: dict[str, float],
+    titles: Titles,
+    swept: dict[str, float],
     losses: pd.DataFrame | None = None,
+    validation: pd.DataFrame | None = None,
 ) -> dict[str, Any]:
+    """`swept` gives the variants that lie along the comparison's sweep, by their titles."""
     from robust_qa.studies.findings import plots
 
-    scores = rows_of(scores, split=split)
-    figures = {"boxplot": plots.boxplot(scores, comparison.variants, pairs)}
-    if comparison.sweep:
-        figures["sweep"] = plots.sweep_plot(scores, settings, comparison.sweep)
+    scores = rows_of(_titled(scores, titles), split=split)
+    variants = comparison.titled(titles).variants
+    figures = {"boxplot": plots.boxplot(scores, variants, pairs)}
+    if comparison.sweep and swept:
+        baseline = None if variants[0] in swept else variants[0]
+        figures["sweep"] = plots.sweep_plot(scores, swept, comparison.sweep, baseline)
     if losses is not None:
-        figures["loss"] = plots.loss_plot(losses, comparison.variants)
+        figures["loss"] = plots.loss_plot(_titled(losses, titles), variants)
+    if validation is not None:
+        figures["validation"] = plots.validation_plot(_titled(validation, titles), variants)
     return figures
+
+
+def trace_curves(
+    answers: pd.DataFrame,
+    verdicts: pd.DataFrame,
+    samples: Examples,
+    comparison: Comparison,
+    curves: dict[str, list[str]],
+    split: str,
+    titles: Titles,
+) -> tuple[pd.DataFrame, pd.DataFrame, Any]:
+    """`samples` holds what each point learned from, since a split may be smaller than asked."""
+    from robust_qa.studies.findings.curves import curve_table, worth_table
+    from robust_qa.studies.findings.plots import curve_plot
+
+    reported = _reported(_titled(answers, titles), comparison.titled(titles).variants, split)
+    unit = name_of_units(example for sample in samples.values() for example in sample)
+    points = {
+        titles[name]: (curve, count_units(samples[name]))
+        for curve, names in curves.items()
+        for name in names
+    }
+    table = curve_table(reported, points, unit)
+    levels = {name: own["f1"].mean() for name, own in reported.items() if name not in points}
+    return table, worth_table(table, verdicts, points, unit), curve_plot(table, unit, levels)
 
 
 def plot_growth(growth: pd.DataFrame) -> Any:
@@ -172,12 +215,17 @@ def plot_growth(growth: pd.DataFrame) -> Any:
 
 
 def judge_mixtures(
-    diagnoses: dict[str, pd.DataFrame], answers: pd.DataFrame, split: str, control: str | None
+    diagnoses: dict[str, pd.DataFrame],
+    answers: pd.DataFrame,
+    split: str,
+    control: str | None,
+    titles: Titles,
 ) -> pd.DataFrame:
     from robust_qa.studies.findings.mixtures import mixture_table
 
     return mixture_table(
-        diagnoses, _reported(answers, [control], split)[control] if control else None
+        {titles[name]: diagnosis for name, diagnosis in diagnoses.items()},
+        _reported(answers, [control], split)[control] if control else None,
     )
 
 
@@ -200,12 +248,14 @@ def score_by_cluster(
     centres: np.ndarray,
     split: str,
     variants: list[str],
+    titles: Titles,
 ) -> tuple[pd.DataFrame, Any]:
     from robust_qa.studies.findings.cluster_plots import heat_map
     from robust_qa.studies.findings.clusters import expert_matrix
 
     clusters = nearest_cluster(embeddings[_labelled(examples)], centres)
-    matrix = expert_matrix(_reported(answers, variants, split), clusters, len(centres))
+    reported = _reported(_titled(answers, titles), [titles[name] for name in variants], split)
+    matrix = expert_matrix(reported, clusters, len(centres))
     return matrix, heat_map(matrix)
 
 
@@ -219,30 +269,7 @@ def submit(answers: pd.DataFrame) -> pd.DataFrame:
     return part.sort_values("id")[["id", "text"]].set_axis(["Id", "Predicted"], axis=1)
 
 
-def write_report(
-    study: Study,
-    comparisons: dict[str, Comparison],
-    examples: list[Example],
-    runs: pd.DataFrame,
-    variants: dict[str, Any],
-    **findings: Any,
-) -> str:
-    from robust_qa.analysis.pages.render import STUDY_TEMPLATE, render
+def write_report(**findings: Any) -> str:
+    from robust_qa.studies.findings.report import report_page
 
-    labelled = [example for example in examples if example.status != Status.UNLABELLED]
-    quoted = {
-        name: {caption: pd.DataFrame(rows[1:], columns=rows[0]) for caption, rows in part.items()}
-        for name, part in study.published_clusters.items()
-    }
-    return render(
-        STUDY_TEMPLATE,
-        title=study.title or study.name,
-        study=study,
-        comparisons=comparisons,
-        variants=variants,
-        on_sample=study.corpus.path == str(SAMPLE.resolve()),
-        scored={"questions": len(labelled), "passages": len({e.context for e in labelled})},
-        work=work_table(variants, runs),
-        quoted=quoted,
-        **findings,
-    )
+    return report_page(**findings)

@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
@@ -7,22 +7,28 @@ from kedro.pipeline.node import Node
 from robust_qa.pipelines.reporting import nodes
 from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.studies import names
-from robust_qa.studies.grid import Grid, run_name
+from robust_qa.studies.grid import Grid, lineage, run_name
 from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture
-from robust_qa.studies.variants import Resolved
-
-NAMESPACE = "findings"
+from robust_qa.studies.study import FINDINGS, Comparison
+from robust_qa.studies.variants import Resolved, learning_curves
 
 
 def create_pipeline(grid: Grid) -> Pipeline:
     scoring = [node for variant in grid.variants.values() for node in _scoring(grid, variant)]
     findings = [*_whole_study(grid), *_clusters(grid)]
-    findings += [node for name in grid.comparisons for node in _comparison(grid, name)]
+    for name in grid.comparisons:
+        findings += [_comparison(grid, name), _plots(grid, name), *_curves(grid, name)]
     return Pipeline([*scoring, *findings, _report(grid, [*scoring, *findings])])
 
 
 def _of_kind(grid: Grid, kind: type) -> list[str]:
     return [name for name, variant in grid.variants.items() if isinstance(variant.settings, kind)]
+
+
+def _validated(grid: Grid, variants: Collection[str]) -> list[str]:
+    """Those that are scored during training."""
+    runs = (run for run in grid.runs if run.select and run.train)
+    return list(dict.fromkeys(run.variant.name for run in runs if run.variant.name in variants))
 
 
 def _by_seed(variant: Resolved, kind: str) -> dict[str, str]:
@@ -70,17 +76,27 @@ def _whole_study(grid: Grid) -> Iterator[Node]:
         },
         ["answers", "scores", "runs", "losses"],
         "gather",
-        NAMESPACE,
+        FINDINGS,
     )
+    if validated := _validated(grid, grid.variants):
+        training: Inputs = {name: f"{name}.training" for name in validated}
+        yield wire(
+            nodes.gather_validation,
+            {"training": training},
+            "table__validation",
+            "gather-validation",
+            FINDINGS,
+        )
     if mixtures := _of_kind(grid, Mixture):
         yield wire(
             nodes.judge_mixtures,
             {"diagnoses": {name: f"{name}.diagnosis" for name in mixtures}, "answers": "answers"},
             "table__mixtures",
             "judge-mixtures",
-            NAMESPACE,
+            FINDINGS,
             split=grid.reported.name,
             control=grid.study.seed_control,
+            titles=grid.titles,
         )
     if grid.study.submit in grid.variants:
         yield wire(
@@ -88,16 +104,16 @@ def _whole_study(grid: Grid) -> Iterator[Node]:
             {"answers": f"{grid.study.submit}.answers"},
             "submission",
             "submit",
-            NAMESPACE,
+            FINDINGS,
         )
 
 
-def _comparison(grid: Grid, name: str) -> Iterator[Node]:
+def _comparison(grid: Grid, name: str) -> Node:
     comparison, parameters = grid.comparisons[name], f"params:comparisons.{name}"
-    variants = {variant: grid.variants[variant] for variant in comparison.variants}
+    variants = [grid.variants[variant] for variant in comparison.variants]
     tables = ["verdicts", "summary", "domains", "spread", "pairs"]
     tables += ["published"] * bool(comparison.published)
-    yield wire(
+    return wire(
         nodes.compare,
         {
             "answers": "answers",
@@ -107,31 +123,80 @@ def _comparison(grid: Grid, name: str) -> Iterator[Node]:
         {kind: f"table__{name}-{kind}" for kind in tables}
         | {"disagreements": f"disagreements__{name}"},
         f"compare-{name}",
-        NAMESPACE,
+        FINDINGS,
         split=grid.reported.name,
-        built_on_one_run=[name for name, variant in variants.items() if variant.shares_a_run],
+        titles=grid.titles,
+        built_on_one_run=[variant.title for variant in variants if variant.shares_a_run],
         untrained=[
-            name
-            for name, variant in variants.items()
+            variant.title
+            for variant in variants
             if isinstance(variant.settings, Finetuning)
             and not (variant.settings.recipe.epochs or variant.parents)
         ],
     )
-    figures = ["boxplot", *["sweep"] * bool(comparison.sweep), *["loss"] * comparison.loss_curves]
-    swept = comparison.sweep
-    yield wire(
+
+
+def _swept(grid: Grid, comparison: Comparison) -> dict[str, float]:
+    """Each variant's value, by its title. A baseline that differs in other keys too has none."""
+    key = comparison.sweep
+    if key in (None, "subsample"):  # a learning curve has a plot of its own
+        return {}
+    variants = [grid.variants[name] for name in comparison.variants]
+    if variants[1:] and variants[0].differs_from(variants[1]) - {key}:
+        del variants[0]
+    return {variant.title: variant.value_of(key or "") for variant in variants}
+
+
+def _plots(grid: Grid, name: str) -> Node:
+    comparison = grid.comparisons[name]
+    swept, validated = _swept(grid, comparison), _validated(grid, comparison.variants)
+    drawn = {
+        "boxplot": True,
+        "sweep": swept,
+        "loss": comparison.loss_curves,
+        "validation": validated,
+    }
+    return wire(
         nodes.plot_comparison,
         {
             "scores": "scores",
             "pairs": f"table__{name}-pairs",
             "losses": "losses" if comparison.loss_curves else None,
-            "comparison": parameters,
+            "validation": "table__validation" if validated else None,
+            "comparison": f"params:comparisons.{name}",
         },
-        {kind: f"figure__{name}-{kind}" for kind in figures},
+        {kind: f"figure__{name}-{kind}" for kind, wanted in drawn.items() if wanted},
         f"plot-{name}",
-        NAMESPACE,
+        FINDINGS,
         split=grid.reported.name,
-        settings={name: variant.value_of(swept) for name, variant in variants.items() if swept},
+        titles=grid.titles,
+        swept=swept,
+    )
+
+
+def _curves(grid: Grid, name: str) -> Iterator[Node]:
+    if not (curves := learning_curves(grid.comparisons[name].variants, grid.variants)):
+        return
+    points = {variant for variants in curves.values() for variant in variants}
+    samples = {  # every seed draws as many, so one stands for all
+        run.variant.name: names.questions(lineage(run.train.questions)[0])
+        for run in grid.runs
+        if run.train and run.variant.name in points
+    }
+    yield wire(
+        nodes.trace_curves,
+        {
+            "answers": "answers",
+            "verdicts": f"table__{name}-verdicts",
+            "samples": samples,
+            "comparison": f"params:comparisons.{name}",
+        },
+        [f"table__{name}-curve", f"table__{name}-worth", f"figure__{name}-curve"],
+        f"curves-{name}",
+        FINDINGS,
+        curves=curves,
+        split=grid.reported.name,
+        titles=grid.titles,
     )
 
 
@@ -162,7 +227,7 @@ def _clusters(grid: Grid) -> Iterator[Node]:
                 f"figure__{name}-map",
             ],
             f"describe-{name}",
-            NAMESPACE,
+            FINDINGS,
         )
         for family, experts in _expert_families(grid, name).items():
             yield wire(
@@ -175,9 +240,10 @@ def _clusters(grid: Grid) -> Iterator[Node]:
                 },
                 [f"table__{family}-matrix", f"figure__{family}-matrix"],
                 f"matrix-{family}",
-                NAMESPACE,
+                FINDINGS,
                 split=grid.reported.name,
                 variants=[*experts, *control],
+                titles=grid.titles,
             )
 
 
@@ -199,8 +265,9 @@ def _report(grid: Grid, earlier: list[Node]) -> Node:
         },
         "report",
         "report",
-        NAMESPACE,
+        FINDINGS,
         variants={name: variant.settings for name, variant in grid.variants.items()},
+        titles=grid.titles,
         ensembles=_of_kind(grid, Ensemble),
         clusterings={name: list(_expert_families(grid, name)) for name in grid.clusterings},
     )

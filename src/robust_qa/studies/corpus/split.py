@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from robust_qa.errors import UserError
 from robust_qa.task.examples import SELECTION, VALIDATION, Example, shuffle_key
@@ -16,6 +16,9 @@ class Subsample:
     sources: tuple[str, ...]
     subsample: tuple[tuple[str, float], ...]  # by source: a share up to 1, or a number above it
     seed: int
+    # A point of a learning curve, drawn from those: a number from 1, or a share below it.
+    size: float | None = field(default=None, kw_only=True)
+    draw: int = field(default=0, kw_only=True)  # its own seed
 
 
 def by_file(examples: Iterable[Example]) -> dict[str, list[Example]]:
@@ -23,6 +26,19 @@ def by_file(examples: Iterable[Example]) -> dict[str, list[Example]]:
     for example in examples:
         files[f"{example.split}/{example.domain}"].append(example)
     return files
+
+
+def unit_of(example: Example) -> str:
+    """What is drawn and counted. People label a document whole, so its questions stay together."""
+    return example.document or example.id
+
+
+def count_units(examples: Iterable[Example]) -> int:
+    return len({(e.split, e.domain, unit_of(e)) for e in examples if e.trainable})
+
+
+def name_of_units(examples: Iterable[Example]) -> str:
+    return "documents" if any(example.document for example in examples) else "questions"
 
 
 def select(examples: Sequence[Example], selection: Subsample) -> list[Example]:
@@ -36,11 +52,7 @@ def select(examples: Sequence[Example], selection: Subsample) -> list[Example]:
     for name, rows in files.items():
         if rows[0].comes_from(selection.sources):
             amount = amounts.get(name, amounts.get(rows[0].split, 1))
-            count = int(amount) if amount > 1 else max(1, round(amount * len(rows)))
-            kept = set(
-                sorted((e.id for e in rows), key=lambda id: shuffle_key(selection.seed, id))[:count]
-            )
-            chosen += [example for example in rows if example.id in kept]
+            chosen += rows if amount == 1 else _drawn(rows, amount, selection.seed)
     if len(chosen) < (available := sum(e.comes_from(selection.sources) for e in examples)):
         log.warning(
             "corpus.subsample keeps %d of the %d questions in %s.",
@@ -48,7 +60,25 @@ def select(examples: Sequence[Example], selection: Subsample) -> list[Example]:
             available,
             ", ".join(selection.sources),
         )
+    return chosen if selection.size is None else _labels(chosen, selection.size, selection.draw)
+
+
+def _labels(examples: Sequence[Example], size: float, seed: int) -> list[Example]:
+    """Only what can be learned from counts as a label."""
+    chosen = []
+    for name, rows in by_file(example for example in examples if example.trainable).items():
+        if size > (available := count_units(rows)):
+            units = name_of_units(rows)
+            log.warning("subsample is %d, but %s has %d labelled %s.", size, name, available, units)
+        chosen += _drawn(rows, size, seed)
     return chosen
+
+
+def _drawn(rows: Sequence[Example], amount: float, seed: int) -> list[Example]:
+    units = sorted(set(map(unit_of, rows)), key=lambda unit: shuffle_key(seed, unit))
+    count = int(amount) if amount >= 1 else max(1, round(amount * len(units)))
+    kept = set(units[:count])
+    return [example for example in rows if unit_of(example) in kept]
 
 
 def cut_selection_split(examples: Sequence[Example], share: float, seed: int) -> list[Example]:

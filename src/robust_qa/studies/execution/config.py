@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from kedro.config import OmegaConfigLoader
-from kedro.framework.project import pipelines
+from kedro.framework import project
 from kedro.utils import find_kedro_project
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -15,8 +15,8 @@ from yaml import YAMLError
 
 from robust_qa.errors import UserError
 from robust_qa.hub import locate_model, model_at_hand
-from robust_qa.locations import SAMPLE, conf_source
-from robust_qa.studies.execution.parameters import parse_study
+from robust_qa.locations import SAMPLE, SHIPPED, conf_source
+from robust_qa.studies.execution.parameters import own_keys, parse_study
 from robust_qa.studies.grid import Grid, expand
 from robust_qa.studies.names import node_parameters, pretrained
 from robust_qa.studies.study import Execution, Study
@@ -24,7 +24,12 @@ from robust_qa.studies.variants import unknown
 
 # OmegaConf 2.4 renamed a function that Kedro calls at every read. 2.3 knows only the old name.
 warnings.filterwarnings("ignore", message="register_new_resolver")
-_PARAMETERS = "parameters*", "parameters*/**", "**/parameters*"  # Kedro's own patterns
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "merge_strategy": {"parameters": "soft"},
+    "custom_resolvers": {"sample": lambda: str(SAMPLE)},
+    "config_patterns": {"parameters": ["parameters*", "parameters*/**", "**/parameters*"]},
+}
+STYLE = "figures.mplstyle"
 
 
 class StudyConfigLoader(OmegaConfigLoader):
@@ -38,37 +43,52 @@ class StudyConfigLoader(OmegaConfigLoader):
         kwargs |= {
             "base_env": "base",
             "default_run_env": "base",
-            "merge_strategy": {"parameters": "soft"},
-            "custom_resolvers": {"sample": lambda: str(SAMPLE)},
         }
+        for option, ours in _OPTIONS.items():  # beside those of the project's settings
+            kwargs[option] = ours | (kwargs.get(option) or {})
         source, env = Path(kwargs["conf_source"]), kwargs.get("env")
         if env in (None, "base"):  # so that no other study inherits the sample's data or sizes
-            kwargs["config_patterns"] = {"parameters": [*_PARAMETERS, "sample*"]}
+            patterns = kwargs["config_patterns"]
+            patterns["parameters"] = [*patterns["parameters"], "sample*"]
         if not source.exists():
             raise UserError(f"The configuration {source} does not exist; correct --conf-source.")
         if env and source.is_dir() and not (source / env).is_dir():
             raise unknown("study", env, sorted(p.name for p in source.iterdir() if p.is_dir()))
         super().__init__(*args, **kwargs)
         StudyConfigLoader.active = self
-        pipelines.configure("robust_qa.pipeline_registry")
+        _forget_pipelines()
 
     def __getitem__(self, key: str) -> dict[str, Any]:
         if key == "parameters":
-            return node_parameters(self.grid)
+            return self._parameters()
         if key == "catalog":
             return self._catalog()
         return super().__getitem__(key)
 
     @cached_property
-    def _parsed(self) -> tuple[Study, Execution]:
+    def _tree(self) -> dict[str, Any]:
         try:
-            tree = super().__getitem__("parameters")
+            return super().__getitem__("parameters")
         except (YAMLError, OmegaConfBaseException, ValueError, TypeError) as error:
             cause = " ".join(str(error).split()).rstrip(".")
             raise UserError(
                 f"The parameters in {self.conf_source} cannot be read: {cause}."
             ) from error
-        study, execution = parse_study(tree, self.env or "base")
+
+    @property
+    def own_keys(self) -> list[str]:
+        return own_keys(self._tree)
+
+    def _parameters(self) -> dict[str, Any]:
+        """The keys as they were written, for the user's nodes, and the grid's, for ours."""
+        ours = node_parameters(self.grid)
+        if taken := [key for key in self.own_keys if key in ours]:
+            raise UserError(f"Rename your parameter {taken[0]}: a study's nodes have one so named.")
+        return self._tree | ours
+
+    @cached_property
+    def _parsed(self) -> tuple[Study, Execution]:
+        study, execution = parse_study(self._tree, self.env or "base")
         if path := study.corpus.path:
             corpus = replace(study.corpus, path=str(Path(path).expanduser().resolve()))
             study = replace(study, corpus=corpus)
@@ -96,7 +116,7 @@ class StudyConfigLoader(OmegaConfigLoader):
             for source in missing:
                 locate_model(source)
             del self.grid
-            pipelines.configure("robust_qa.pipeline_registry")
+            _forget_pipelines()
 
     @property
     def execution(self) -> Execution:
@@ -131,9 +151,22 @@ class StudyConfigLoader(OmegaConfigLoader):
             "domains": list(request.domains),
             "mirror": study.corpus.mirror,
         }
+        for entry in catalog.values():
+            if entry.get("type") == "robust_qa.datasets.results.FigureDataset":
+                entry.setdefault("styles", self._styles())
         # A hub id cannot be spelt in a dataset's name, so no factory can stand for these.
         template = catalog.pop("pretrained")
         return catalog | {pretrained(m): template | {"source": m} for m in self.grid.models}
+
+    def _styles(self) -> list[str]:
+        """Each is applied on top of those before it."""
+        source = Path(self.conf_source).resolve()
+        folders = SHIPPED / "conf/base", source / "base", source / (self.env or "base")
+        return [str(folder / STYLE) for folder in folders if (folder / STYLE).is_file()]
+
+
+def _forget_pipelines() -> None:
+    project.pipelines.configure(f"{project.PACKAGE_NAME or 'robust_qa'}.pipeline_registry")
 
 
 def active_loader() -> StudyConfigLoader:

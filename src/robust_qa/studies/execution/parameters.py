@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from types import UnionType
@@ -21,13 +22,17 @@ Kind = TypeVar("Kind")
 _adapter: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
 _hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 _STUDY_KEYS = ("seeds", "execution")  # beside the fields of Study
+_VARIANT_KEYS = ("seeds", "title")  # beside those of its kind
+_LOOKS_MISSPELT = 0.78  # difflib's ratio, which is 0.8 for one wrong letter in five
 _PARTS = "data", "recipe", "predicting", "per_domain", "search"  # which the YAML does not name
 
 
 def parse_study(tree: Mapping[str, Any], env: str) -> tuple[Study, Execution]:
     tree = with_sweeps_expanded(tree)
-    rest = {key: value for key, value in tree.items() if key not in (*_STUDY_KEYS, "variants")}
-    study = validated(Study, {"name": env, **rest}, "", also=_STUDY_KEYS)
+    for key in own_keys(tree):
+        _refuse_if_meant_for_us(str(key))
+    rest = {key: tree[key] for key in _keys(Study) if key in tree and key != "variants"}
+    study = validated(Study, {"name": env, **rest}, "")
     variants = {
         str(name): _variant(f"variants.{name}", entry or {}, tree)
         for name, entry in _mapping(tree.get("variants") or {}, "variants").items()
@@ -39,23 +44,42 @@ def parse_study(tree: Mapping[str, Any], env: str) -> tuple[Study, Execution]:
     return study, validated(Execution, tree.get("execution") or {}, "execution")
 
 
+def own_keys(tree: Mapping[str, Any]) -> list[str]:
+    """The parameters that the user has added, for pipelines and hooks of their own."""
+    return [key for key in tree if key not in (*_keys(Study), *_STUDY_KEYS)]
+
+
+def _refuse_if_meant_for_us(key: str) -> None:
+    own = "or, if it is a parameter of your own,"
+    if key in _keys(Finetuning) and key != "seed":
+        raise UserError(f"Move the key {key} under defaults {own} under a key of your own.")
+    ours = [*_keys(Study), *_STUDY_KEYS]
+    swapped = [name for name in ours if sorted(name) == sorted(key.lower())]
+    if close := swapped or get_close_matches(key.lower(), ours, 1, cutoff=_LOOKS_MISSPELT):
+        raise UserError(
+            f"There is no key in the parameters named {key}; did you mean {close[0]}? "
+            "A parameter of your own needs a name that is less like it."
+        )
+
+
 def _variant(where: str, entry: Any, tree: Mapping[str, Any]) -> Variant:
-    keys = {key: value for key, value in _mapping(entry, where).items() if key != "seeds"}
+    keys = {key: value for key, value in _mapping(entry, where).items() if key not in _VARIANT_KEYS}
     if "seed" in keys or "seed" in (tree.get("defaults") or {}):
         raise UserError(f"{where} is given a seed; write `seeds: [{keys.get('seed', 0)}]` instead.")
     settings: Finetuning | Mixture | Ensemble
     if "members" in keys:
-        settings = validated(Ensemble, keys, where)
+        settings = validated(Ensemble, keys, where, also=("title",))
     elif keys.keys() & {"gate", "experts"}:
-        settings = validated(Mixture, keys, where, also=("seeds",))
+        settings = validated(Mixture, keys, where, also=_VARIANT_KEYS)
     else:
         merged = OmegaConf.to_container(OmegaConf.merge(tree.get("defaults") or {}, keys))
-        settings = validated(Finetuning, merged, where, also=("seeds",))
+        settings = validated(Finetuning, merged, where, also=_VARIANT_KEYS)
+    title = validated(str, entry.get("title") or "", f"{where}.title")
     seeds = entry.get("seeds", tree.get("seeds", 1))
     seeds = list(range(seeds)) if isinstance(seeds, int) else seeds
     where = f"{where}.seeds" if "seeds" in entry else "seeds"
     try:
-        return Variant(settings, validated(tuple[int, ...], seeds, where))
+        return Variant(settings, validated(tuple[int, ...], seeds, where), title)
     except ValueError as error:
         raise UserError(f"In {where}, {error}.") from error
 

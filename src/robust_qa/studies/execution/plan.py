@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kedro.framework.project import pipelines
 from tqdm import tqdm
 
 from robust_qa.hub import locate_model, read_architecture
@@ -15,9 +14,9 @@ from robust_qa.progress import without_warnings
 from robust_qa.studies.execution.config import active_loader
 from robust_qa.studies.execution.estimate import Cost, Estimator, adapting_seconds
 from robust_qa.studies.execution.preflight import check_models, check_upstream
-from robust_qa.studies.execution.receipts import Receipts
+from robust_qa.studies.execution.receipts import Receipts, trains
 from robust_qa.studies.execution.runner import receipts_folder
-from robust_qa.studies.execution.session import StudySession, chosen_part, one_sentence
+from robust_qa.studies.execution.session import StudySession, chosen_part, one_sentence, whole_study
 from robust_qa.studies.execution.sharing import twins
 from robust_qa.studies.execution.workers import threads_per_run, visible_gpus
 from robust_qa.studies.grid import Grid
@@ -59,7 +58,7 @@ def make_plan(options: Mapping[str, Any]) -> Plan:
             catalog.load("corpus")  # a wrong folder is refused, as a run would refuse it
         folder = receipts_folder(context.project_path, grid)
         receipts = Receipts(folder, catalog, execution.keep_results)
-        check_upstream(part, pipelines["__default__"], receipts)
+        check_upstream(part, whole_study(), receipts)
         reasons = receipts.forecast(part)
 
         speed, at_once = measure_speed(threads_per_run(execution)), max(execution.workers, 1)
@@ -67,9 +66,9 @@ def make_plan(options: Mapping[str, Any]) -> Plan:
             at_once = min(at_once, max(len(visible_gpus()), 1))
         cost_of = _costs(grid, catalog, speed) if any(reasons.values()) else None
         order = {run.name: index for index, run in enumerate(grid.runs)}
-        nodes = [node for node in part.nodes if node.namespace in order or "train" in node.tags]
+        nodes = [node for node in part.nodes if node.namespace in order or trains(node)]
         nodes.sort(key=lambda node: order.get(node.namespace or "", 0))
-        repeats, runs = twins((node for node in nodes if "train" in node.tags), receipts), []
+        repeats, runs = twins((node for node in nodes if trains(node)), receipts), []
         for node in nodes:
             name, reason = node.namespace or node.name, reasons.pop(node.name)
             if reason and node.name in repeats:
@@ -84,7 +83,7 @@ def _costs(grid: Grid, catalog: Any, speed: Speed) -> Callable[[str], Cost] | No
     """The cost of a run by its name, unless knowing that needs a download."""
     if not grid.study.adapt and not catalog.exists("corpus"):
         return None
-    (node,) = pipelines["__default__"].only_nodes_with_outputs("examples").nodes
+    (node,) = whole_study().only_nodes_with_outputs("examples").nodes
     with without_warnings():
         examples = node.run({name: catalog.load(name) for name in node.inputs})["examples"]
     if grid.study.adapt:
@@ -102,8 +101,8 @@ def describe_plan(plan: Plan) -> str:
     for step in plan.runs:
         time = duration(step.cost.seconds) if step.cost else "?"
         count = f"{step.cost.questions:,} questions" if step.cost and step.cost.questions else ""
-        trains = f"train  {step.name:{width}}  {time:>7}  {count:>17}  {step.reason}"
-        lines.append(trains if step.reason else f"reuse  {step.name}")
+        line = f"train  {step.name:{width}}  {time:>7}  {count:>17}  {step.reason}"
+        lines.append(line if step.reason else f"reuse  {step.name}")
     training = [step for step in plan.runs if step.reason]
     others = [step for step in plan.other_nodes if step.reason]
     lines.append(

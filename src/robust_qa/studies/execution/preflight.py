@@ -21,7 +21,7 @@ def check_models(grid: Grid) -> None:
 def check_upstream(part: Pipeline, whole: Pipeline, receipts: Receipts) -> None:
     """A partial run must not build on outputs that a whole run would replace."""
     running = {node.name for node in part.nodes}
-    upstream = whole.to_nodes(*running)
+    upstream = (whole + part).to_nodes(*running)
     if len(upstream.nodes) == len(running):
         return
     for name, reason in receipts.forecast(upstream).items():

@@ -16,6 +16,7 @@ from robust_qa.errors import UserError
 from robust_qa.files.store.code import code_digest
 from robust_qa.files.store.digests import described, digest, file_contents, leaves, path_digest
 from robust_qa.files.store.finished import Store
+from robust_qa.studies.study import FINDINGS
 
 FORMAT = 2  # format 1 knew a trick's file by its bytes, comments included
 # A run serves a study that asks less of it: fewer sets predicted, or its weights not kept.
@@ -37,11 +38,13 @@ class Receipts:
     def parameters(self, node: Node, format: int = FORMAT) -> dict[str, Any]:
         names = {k: v for k, v in _arguments(node).items() if v.startswith("params:")}
         loaded = {key: self.catalog.load(name) for key, name in names.items()}
-        constants = getattr(node.func, "constants", {})
+        constants = vars(node.func)["constants"]
         return described(loaded | constants, path_digest if format == 1 else file_contents)
 
     def reason_to_run(self, node: Node) -> str | None:
         """None if the stored outputs are what running the node would give."""
+        if not has_receipt(node):
+            return "it is the project's own"
         if (receipt := self.store.load(node.name)) is None:
             return "not yet done"
         if receipt["format"] > FORMAT:
@@ -58,7 +61,9 @@ class Receipts:
         for name in node.outputs:
             if receipt["outputs"].get(name) != self._digest(name):
                 return f"its output {name} is missing or was altered"
-        if receipt["code"] != basis["code"] and not self.keep_results:
+        # Tables and figures take moments, and a report needs them all from one release.
+        kept = self.keep_results and node.namespace != FINDINGS
+        if receipt["code"] != basis["code"] and not kept:
             return "its code changed"
         return None
 
@@ -87,6 +92,15 @@ class Receipts:
         return digest(parts)
 
 
+def has_receipt(node: Node) -> bool:
+    """Only `wire` tells all that a node depends on. The user's nodes run each time, as in Kedro."""
+    return hasattr(node.func, "constants")
+
+
+def trains(node: Node) -> bool:
+    return has_receipt(node) and "train" in node.tags
+
+
 def _arguments(node: Node) -> dict[str, str]:
     return dict(node._inputs)  # type: ignore[arg-type]
 
@@ -96,7 +110,9 @@ def data_inputs(node: Node) -> dict[str, str]:
 
 
 def paths_of(dataset: Any) -> list[Path]:
-    return dataset.paths() if hasattr(dataset, "paths") else [Path(dataset._filepath)]
+    if hasattr(dataset, "paths"):
+        return dataset.paths()
+    return [Path(dataset._filepath)] if hasattr(dataset, "_filepath") else []
 
 
 def _changed_keys(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -9,7 +9,6 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from kedro.framework.hooks.manager import _NullPluginManager
 from kedro.io import CatalogProtocol, DataCatalog
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
@@ -21,7 +20,8 @@ from robust_qa.files.atomic import locked
 from robust_qa.files.store.code import code_digest
 from robust_qa.files.store.digests import digest
 from robust_qa.studies.execution.preflight import check_models, check_upstream
-from robust_qa.studies.execution.receipts import Receipts
+from robust_qa.studies.execution.project import open_project
+from robust_qa.studies.execution.receipts import Receipts, has_receipt, trains
 from robust_qa.studies.execution.sharing import SharedRuns, twins
 from robust_qa.studies.execution.workers import cores_of_this_worker, dask_executor
 from robust_qa.studies.grid import Grid
@@ -35,13 +35,11 @@ def receipts_folder(project: Path, grid: Grid) -> Path:
     return project / "data" / "09_receipts" / grid.study.name
 
 
-def run_task(
-    node: Node, catalog: CatalogProtocol, hooks: Any, execution: Execution, snapshots: Path
-) -> float:
-    """Returns the seconds taken. This is also what a worker is sent."""
+def run_task(task: Task, execution: Execution, snapshots: Path) -> float:
+    """Returns the seconds taken."""
     began = time.perf_counter()
     with ExitStack() as stack:
-        if "train" in node.tags:
+        if trains(task.node):
             import torch
 
             from robust_qa.model.device import keep_freed_memory
@@ -51,9 +49,17 @@ def run_task(
             if threads := execution.threads or (execution.scheduler and cores_of_this_worker()):
                 torch.set_num_threads(int(threads))
             stack.enter_context(snapshots_in(snapshots, 60 * execution.snapshot_minutes))
-        hooks = hooks or _NullPluginManager()
-        Task(node, catalog, is_async=False, hook_manager=hooks).execute()
+        for dataset in map(task.catalog.get, task.node.outputs):
+            if styled := getattr(dataset, "styled", None):
+                stack.enter_context(styled())
+        task.execute()
     return time.perf_counter() - began
+
+
+def run_on_worker(project: Path, task: Task, execution: Execution, snapshots: Path) -> float:
+    """Hooks cannot be sent, so the worker reads the project's settings for itself."""
+    open_project(project)
+    return run_task(task, execution, snapshots)
 
 
 class StudyRunner(AbstractRunner):
@@ -65,9 +71,10 @@ class StudyRunner(AbstractRunner):
         self.failed: dict[str, Exception] = {}
         self._executor: Executor | None = None
         self._cleanup = ExitStack()
+        self._run_id: str | None = None
 
     def _is_remote(self, node: Node) -> bool:
-        return "train" in node.tags and bool(self.execution.workers or self.execution.scheduler)
+        return trains(node) and bool(self.execution.workers or self.execution.scheduler)
 
     def _get_executor(self, max_workers: int) -> Executor:
         """Started on first use, so that a finished study starts no cluster."""
@@ -82,6 +89,7 @@ class StudyRunner(AbstractRunner):
         hook_manager: Any = None,
         run_id: str | None = None,
     ) -> None:
+        self._run_id = run_id
         for node in self.whole.nodes:
             code_digest(node.func)  # now, in case the code is edited during a long study
         check_models(self.grid)
@@ -114,7 +122,7 @@ class StudyRunner(AbstractRunner):
         order = {run.name: index for index, run in enumerate(self.grid.runs)}
         graph = TopologicalSorter(pipeline.node_dependencies)
         runs = sorted(
-            (node for node in pipeline.nodes if node.namespace in order and "train" in node.tags),
+            (node for node in pipeline.nodes if node.namespace in order and trains(node)),
             key=lambda node: order[node.namespace or ""],
         )
         repeats = twins(runs, receipts)
@@ -129,16 +137,16 @@ class StudyRunner(AbstractRunner):
             if ready:
                 node = min(
                     ready,
-                    key=lambda n: ("train" in n.tags, order.get(n.namespace or "", 0), n.name),
+                    key=lambda n: (trains(n), order.get(n.namespace or "", 0), n.name),
                 )
                 ready.remove(node)
                 reason = receipts.reason_to_run(node)
-                basis = receipts.basis(node) if reason else {}
+                basis = receipts.basis(node) if reason and has_receipt(node) else {}
                 if not reason:
                     log.info("reused   %s", node.name)
                     self._forget_snapshots(node)
                     graph.done(node)
-                elif node.namespace in order and (origin := shared.take(node, basis)):
+                elif basis and node.namespace in order and (origin := shared.take(node, basis)):
                     log.info("copied   %s from the same run in %s", node.name, origin)
                     receipts.write(node, basis)
                     self._forget_snapshots(node)
@@ -159,12 +167,13 @@ class StudyRunner(AbstractRunner):
                     self.failed[node.namespace or node.name] = error
                     log.error("failed   %s: %s", node.name, error)
                     continue
-                receipts.write(node, basis)
-                self._forget_snapshots(node)
+                if basis:
+                    receipts.write(node, basis)
+                    self._forget_snapshots(node)
                 self.ran.append(node.name)
-                if "train" in node.tags and node.namespace in order:
+                if trains(node) and node.namespace in order:
                     shared.offer(node, basis)
-                if "train" in node.tags:
+                if trains(node):
                     log.info("finished %s in %.0f s", node.name, seconds)
                 graph.done(node)
 
@@ -177,15 +186,18 @@ class StudyRunner(AbstractRunner):
     def _start(
         self, node: Node, basis: dict[str, Any], catalog: CatalogProtocol, hooks: Any
     ) -> "Future[float]":
-        if not (snapshots := self._snapshots(node) / digest(basis)).exists():
+        snapshots = self._snapshots(node) / digest(basis)
+        if basis and not snapshots.exists():
             self._forget_snapshots(node)  # of other settings, inputs or code
         if self._is_remote(node):
             datasets: dict[str, Any] = {n: catalog.get(n) for n in (*node.inputs, *node.outputs)}
-            task = node, DataCatalog(datasets), None, self.execution, snapshots
-            return self._get_executor(0).submit(run_task, *task)
+            task = Task(node, DataCatalog(datasets), False, run_id=self._run_id, parallel=True)
+            submit = self._get_executor(0).submit
+            return submit(run_on_worker, self.project, task, self.execution, snapshots)
+        task = Task(node, catalog, False, hooks, self._run_id)
         future: Future[float] = Future()
         try:
-            future.set_result(run_task(node, catalog, hooks, self.execution, snapshots))
+            future.set_result(run_task(task, self.execution, snapshots))
         except Exception as error:
             future.set_exception(error)
         return future

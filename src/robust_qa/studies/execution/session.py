@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from kedro.framework.project import pipelines
+from kedro.framework.project import pipelines, settings
 from kedro.framework.session import KedroSession
 from kedro.io import DatasetError
 from kedro.pipeline import Pipeline
@@ -16,7 +16,7 @@ from kedro.runner import SequentialRunner
 from robust_qa.errors import UserError, storage_fault
 from robust_qa.locations import conf_source
 from robust_qa.studies.execution.config import StudyConfigLoader, active_loader
-from robust_qa.studies.execution.receipts import paths_of
+from robust_qa.studies.execution.receipts import has_receipt, paths_of
 from robust_qa.studies.execution.runner import StudyRunner
 from robust_qa.studies.variants import unknown
 from robust_qa.task.examples import name_some
@@ -57,6 +57,22 @@ def chosen_part(names: Sequence[str] | None, options: Mapping[str, Any]) -> Pipe
         raise UserError(" ".join(str(error).split())) from error
 
 
+def whole_study() -> Pipeline:
+    """Our nodes, without those that the project has added."""
+    return Pipeline(
+        {node for part in pipelines.values() for node in part.nodes if has_receipt(node)}
+    )
+
+
+def _name_unread(keys: Sequence[str]) -> None:
+    """Such a key may be one of ours that was misspelt past recognition, unless a hook reads it."""
+    inputs = {name for part in pipelines.values() for name in part.all_inputs()}
+    read = {name.removeprefix("params:").partition(".")[0] for name in inputs}
+    unread = [str(key) for key in keys if str(key) not in read]
+    if unread and "parameters" not in inputs and not settings.HOOKS:
+        log.warning("No node reads the parameter %s.", name_some(unread))
+
+
 class StudySession(KedroSession):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -81,9 +97,9 @@ class StudySession(KedroSession):
             loader = active_loader()
             loader.fetch_models()
             chosen_part(options.get("pipeline_names"), options)
-            whole = pipelines["__default__"]
+            _name_unread(loader.own_keys)
             options["runner"] = StudyRunner(
-                self._project_path, loader.grid, loader.execution, whole
+                self._project_path, loader.grid, loader.execution, whole_study()
             )
             # Receipts skip what is finished, and unlike this flag they notice what is stale.
             options["only_missing_outputs"] = False
@@ -91,16 +107,19 @@ class StudySession(KedroSession):
         if "report" in outputs:
             report = paths_of(outputs["report"])[0]
             if not loader.grid.study.adapt:
-                self._name_leftovers(report.parent, whole)
+                self._name_leftovers(report.parent)
             if click.get_current_context(silent=True):
                 click.echo(report)
         return outputs
 
-    def _name_leftovers(self, folder: Path, whole: Pipeline) -> None:
+    def _name_leftovers(self, folder: Path) -> None:
         """They are not deleted: they may be the results of another part of the study."""
         catalog: Any = self.load_context().catalog
-        current = {path for name in whole.all_outputs() for path in paths_of(catalog.get(name))}
-        others = sorted(set(folder.rglob("*.*")) - current, key=lambda p: (len(p.parts), p))
+        outputs = {name for part in pipelines.values() for name in part.all_outputs()}
+        current = {path for name in outputs for path in paths_of(catalog.get(name))}
+        # A versioned or partitioned dataset is a folder.
+        others = [p for p in folder.rglob("*.*") if current.isdisjoint([p, *p.parents])]
+        others.sort(key=lambda p: (len(p.parts), p))
         if others:
             names = name_some(str(path.relative_to(folder)) for path in others)
             log.warning("Beside the report, but not from this run: %s", names)

@@ -53,10 +53,32 @@ def _members(name: str, entry: Any) -> dict[str, Any]:
         for path, value in zip(axes, values, strict=True):
             OmegaConf.update(member, ".".join(path), value, merge=False)
             words.append(f"{path[-1]}_{_word(value)}")
+            if member.get("title"):
+                member.title = f"{member.title}, {path[-1]} {'none' if value is None else value}"
         members["-".join(words)] = OmegaConf.to_container(member)
     if len(members) < count:
         raise UserError(f"The sweep {name} lists a value twice; remove one.")
     return members
+
+
+def _with_contrasts_spread(comparison: Any, sweeps: Mapping[str, Mapping[str, Any]]) -> Any:
+    """Two sweeps are contrasted where their values agree; a sweep and a variant, at each value."""
+    if not isinstance(comparison, Mapping) or not isinstance(comparison.get("contrasts"), Mapping):
+        return comparison
+    contrasts = {}
+    for label, pair in comparison["contrasts"].items():
+        names = [str(name) for name in pair] if isinstance(pair, list) else []
+        swept = [{m.removeprefix(n): m for m in sweeps[n]} for n in names if n in sweeps]
+        if not swept:
+            contrasts[label] = pair
+            continue
+        endings = [ending for ending in swept[0] if ending in swept[-1]]
+        if not endings:
+            raise UserError(f"The sweeps of {label!r} share no value; name two of their variants.")
+        for ending in endings:
+            values = ending.replace("-", ", ", 1).replace("_", " ")
+            contrasts[f"{label}{values}"] = [n + ending if n in sweeps else n for n in names]
+    return {**comparison, "contrasts": contrasts}
 
 
 def with_sweeps_expanded(tree: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -87,6 +109,11 @@ def with_sweeps_expanded(tree: Mapping[str, Any]) -> Mapping[str, Any]:
     for name, members in sweeps.items():
         (path, values), *others = _axes(variants[name]).items()
         numeric = not others and "options" not in path and {*map(type, values)} <= {int, float}
-        compared[name] = {"variants": [*members], "sweep": ".".join(path) if numeric else None}
-    compared |= {name: spread(entry, "variants") for name, entry in comparisons.items()}
+        compared[name] = {
+            "variants": [*members],
+            "title": variants[name].get("title") or "",
+            "sweep": ".".join(path) if numeric else None,
+        }
+    for name, entry in comparisons.items():
+        compared[name] = _with_contrasts_spread(spread(entry, "variants"), sweeps)
     return {**tree, "variants": expanded, "comparisons": compared}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from robust_qa.analysis.canvas import canvas, label, styles
+from robust_qa.studies.findings.style import label, sheet, styles
 
 _MOST_POINTS = 3000
 
@@ -14,7 +14,7 @@ def heat_map(matrix: pd.DataFrame) -> Figure:
     f1 = matrix.set_index("model")
     lead = (f1 - f1.mean()).to_numpy(float)
     reach = max(np.nanmax(np.abs(lead)), 1.0)
-    figure, (axis,) = canvas(1.5 + 0.55 * len(f1))
+    figure, (axis,) = sheet(1.5 + 0.55 * len(f1))
     mesh = axis.pcolormesh(np.ma.masked_invalid(lead), cmap="RdBu", vmin=-reach, vmax=reach, ec="w")
     for (row, column), value in np.ndenumerate(f1.to_numpy(float)):
         colour = "white" if abs(lead[row, column]) > 0.6 * reach else "black"
@@ -31,7 +31,7 @@ def heat_map(matrix: pd.DataFrame) -> Figure:
 
 def passage_map(passages: pd.DataFrame, words: pd.DataFrame) -> Figure:
     shown = passages.sample(min(len(passages), _MOST_POINTS), random_state=0)
-    figure, axes = canvas(5.0, panels=2, share_y=True)
+    figure, axes = sheet(5.0, panels=2, share_y=True)
     telling = dict(zip(words["cluster"], words["telling words"], strict=True))
     for axis, column in zip(axes, ("cluster", "domain"), strict=True):
         groups, dots, names = shown.groupby(column), [], []
@@ -52,8 +52,7 @@ def passage_map(passages: pd.DataFrame, words: pd.DataFrame) -> Figure:
             loc="upper left",
             bbox_to_anchor=(0, 0),
             ncols=columns,
-            fontsize=9,
-            frameon=False,
+            fontsize="small",
             markerscale=1.5,
         )
     return figure

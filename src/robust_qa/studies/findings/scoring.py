@@ -1,6 +1,6 @@
 """A study's answers, from the logits that its runs have stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +9,15 @@ import pandas as pd
 from robust_qa.analysis.scores import COURSE, OURS, RUN_KEYS, answer_table
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.answering.steps import decide
+from robust_qa.studies.corpus.mrqa import DOMAINS
 from robust_qa.task.examples import Example, Status
 from robust_qa.task.spans import n_best
 from robust_qa.task.windows import Windows
+
+
+def is_course_data(domains: Iterable[str]) -> bool:
+    """Its rule serves to compare with its published figures, and means nothing elsewhere."""
+    return set(domains) <= set(DOMAINS)
 
 
 def under_rule(settings: ReaderSettings, rule: str, abstains: bool) -> ReaderSettings:
@@ -24,7 +30,7 @@ def under_rule(settings: ReaderSettings, rule: str, abstains: bool) -> ReaderSet
     return replace(settings, decoding=decoding, no_answer_margin=margin)
 
 
-def under_both_rules(
+def under_each_rule(
     examples: Sequence[Example],
     windows: Windows,
     logits: np.ndarray,
@@ -34,7 +40,7 @@ def under_both_rules(
     """`run` gives the variant, seed and split. Where every question has an answer, one is given."""
     abstains = any(example.status == Status.UNANSWERABLE for example in examples)
     tables = []
-    for rule in (OURS, COURSE):
+    for rule in (OURS, COURSE) if is_course_data(e.domain for e in examples) else (OURS,):
         ruled = {name: under_rule(settings, rule, abstains) for name, settings in by_domain.items()}
         answers = []
         for index, example in enumerate(examples):

@@ -8,14 +8,25 @@ import numpy as np
 import pandas as pd
 
 from robust_qa.analysis.scores import ALL, COURSE, MACRO, METRICS, OURS, rows_of, seed_scores
-from robust_qa.analysis.significance import brown_forsythe, f_test, holm, welch
+from robust_qa.analysis.significance import holm
+from robust_qa.studies.findings.scoring import is_course_data
+from robust_qa.studies.findings.seed_tests import brown_forsythe, f_test, welch
 from robust_qa.task.examples import TEST
 
 _METRIC_NAMED = {label: metric for metric, label in METRICS.items()}
 
 
-def _deviation(scores: np.ndarray) -> float:
+def deviation(scores: np.ndarray) -> float:
     return float(scores.std(ddof=1)) if len(scores) > 1 else math.nan
+
+
+def _mean_and_deviation(column: str, scores: np.ndarray) -> dict[str, float]:
+    return {column: scores.mean(), f"{column} SD": deviation(scores)}
+
+
+def _of_the_course(scores: pd.DataFrame) -> bool:
+    """By the domains, since results that were stored earlier have its rule for any data."""
+    return is_course_data(set(scores["domain"]) - {ALL, MACRO})
 
 
 def summary_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
@@ -23,24 +34,25 @@ def summary_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame
     for (split, variant), runs in _in_order(scores, variants):
         row = {"split": split, "variant": variant, "seeds": runs["seed"].nunique()}
         for metric, label in METRICS.items():
-            values = seed_scores(runs, variant, metric)
-            row |= {label: values.mean(), f"{label} SD": _deviation(values)}
-        for metric, label in METRICS.items():
-            row[f"{label}, course's rule"] = seed_scores(runs, variant, metric, rule=COURSE).mean()
+            row |= _mean_and_deviation(label, seed_scores(runs, variant, metric))
+        if _of_the_course(runs):
+            for metric, label in METRICS.items():
+                values = seed_scores(runs, variant, metric, rule=COURSE)
+                row |= _mean_and_deviation(f"{label}, course's rule", values)
         rows.append(row)
     return pd.DataFrame(rows)
 
 
 def domain_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
     rows = []
-    for (split, variant), runs in _in_order(rows_of(scores, rule=OURS), variants):
-        means = runs.groupby("domain", sort=False)[list(METRICS)].mean()
-        cells = {
-            f"{domain} {label}": means.loc[domain, metric]
-            for domain in [*means.index.drop([ALL, MACRO]), MACRO]
-            for metric, label in METRICS.items()
-        }
-        rows.append({"split": split, "variant": variant} | cells)
+    for (split, variant), runs in _in_order(scores, variants):
+        row = {"split": split, "variant": variant}
+        domains = [domain for domain in runs["domain"].unique() if domain not in (ALL, MACRO)]
+        for domain in [*domains, MACRO]:
+            for metric, label in METRICS.items():
+                values = seed_scores(runs, variant, metric, domain=domain)
+                row |= _mean_and_deviation(f"{domain} {label}", values)
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
@@ -60,8 +72,8 @@ def spread_table(scores: pd.DataFrame, variants: Sequence[str], split: str) -> p
                 name,
                 baseline,
                 label,
-                _deviation(a),
-                _deviation(b),
+                deviation(a),
+                deviation(b),
                 f_test(a, b),
                 brown_forsythe(a, b),
             )
@@ -113,4 +125,5 @@ def published_table(
     ]
     unit = " p" if rows and all(row[1].startswith("F-test") for row in rows) else ""
     names = [f"published{unit}", f"ours{unit}, course's rule", f"ours{unit}"]
-    return pd.DataFrame(rows, columns=["variant", "figure", *names])
+    table = pd.DataFrame(rows, columns=["variant", "figure", *names])
+    return table if _of_the_course(rows_of(scores, split=split)) else table.drop(columns=names[1])
