@@ -20,11 +20,11 @@ from abstention import on_other_passages
 
 from robust_qa import Reader, adapt
 from robust_qa.adaptation.reliability import auroc
-from robust_qa.adaptation.settings import Adaptation
+from robust_qa.adaptation.settings import DEFAULT_START, Adaptation
 from robust_qa.analysis.significance import difference
 from robust_qa.analysis.verdicts import gain_in_words
 from robust_qa.files.store.finished import Store
-from robust_qa.hub import DEFAULT_MODEL, locate_model, read_architecture
+from robust_qa.hub import locate_model, read_architecture
 from robust_qa.labels.inputs import read_inputs
 from robust_qa.model.checkpoint import load_model
 from robust_qa.model.device import keep_freed_memory
@@ -36,7 +36,7 @@ from robust_qa.task.metrics import score_answer
 from robust_qa.task.settings import Decoding
 from robust_qa.task.windows import cut_windows
 
-LABELS, MISMATCHES = 128, 100
+LABELS, NEGATIVE_PAIRS = 128, 50
 _MOST_OF_A_PASSAGE = 6  # questions, where a file is cut
 Examples = Sequence[Example]
 
@@ -90,12 +90,12 @@ def read_domain(domain: str, on: str) -> tuple[Examples, Examples]:
     return (training, unseen[0]) if unseen else cut(training)
 
 
-def measure(make: Callable[[], Reader], unseen: Examples, mismatches: int) -> dict:
-    began = time.perf_counter()
+def measure(make: Callable[[], Reader], unseen: Examples, negative_pairs: int) -> dict:
+    began = time.process_time()
     reader = make()
-    minutes = (time.perf_counter() - began) / 60
+    minutes = (time.process_time() - began) / 60
     answers = [best for (best,) in reader.answer_examples(unseen)]
-    wrong = reader.answer_examples(on_other_passages(unseen)[:mismatches])
+    wrong = reader.answer_examples(on_other_passages(unseen)[:negative_pairs])
     return {
         "minutes": minutes,
         "passage": [shuffle_key(0, example.context).hex() for example in unseen],
@@ -113,7 +113,7 @@ def figures(run: dict, start: dict | None) -> dict[str, object]:
         "gain": gain_in_words(gain.gain, gain.low, gain.high) if gain else "",
         "AUROC": auroc(np.array(run["confidence"]), f1 >= 50),
         "refused, %": 100 * np.mean(run["refused"]) if run["refused"] else np.nan,
-        "minutes": run["minutes"],
+        "CPU minutes": run["minutes"],
     }
 
 
@@ -142,7 +142,7 @@ def main() -> None:
     logging.getLogger("robust_qa.adaptation").setLevel(logging.INFO)
     keep_freed_memory()
 
-    starts, store = options.model or [DEFAULT_MODEL], Store(options.work / "scores")
+    starts, store = options.model or [DEFAULT_START], Store(options.work / "scores")
     store.folder.mkdir(parents=True, exist_ok=True)
     label = "+".join(Path(start).name for start in starts)
     for domain in options.domains:
@@ -153,7 +153,7 @@ def main() -> None:
             name = f"{options.on}-{options.most} {label} {title} {system}"
             if store.load(name) is None:
                 make = partial(SYSTEMS[system], starts, training, options.work / label / title)
-                store.save(name, measure(make, unseen, MISMATCHES * (system == "adapt")))
+                store.save(name, measure(make, unseen, NEGATIVE_PAIRS * (system == "adapt")))
     if not any(store.folder.glob("*.json")):
         parser.error(f"{options.work} holds no results yet; name a domain")
     report(store)

@@ -178,5 +178,5 @@ def test_cells_are_marked_so_that_the_rest_are_95_percent_right():
     generator = np.random.default_rng(0)
     confidence = generator.beta(4, 0.7, 4000)
     right = generator.random(4000) < confidence
-    unmarked = confidence >= check_below(confidence, right)
+    unmarked = confidence >= check_below(confidence)
     assert right[unmarked].mean() == pytest.approx(0.95, abs=0.01)

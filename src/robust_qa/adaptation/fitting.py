@@ -1,7 +1,8 @@
 """From labelled examples to a reader. This needs no folder and no lock."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from robust_qa.adaptation.candidates import cross_validate
 from robust_qa.adaptation.choice import choose, outcome
@@ -36,8 +37,9 @@ def learn(
 ) -> Fitted:
     """`store` keeps finished work for a later call, and `budget` may make the plan cheaper."""
     if are_fields(examples):
-        starts = load_starts(settings.with_small_start(), device, store)
-        return _learn_fields(examples, starts, settings, budget)
+        return _learn_fields(
+            examples, settings, partial(load_starts, device=device, store=store), budget
+        )
     if budget:
         with without_warnings():
             labelled = labelled_questions(
@@ -70,19 +72,30 @@ def learn_questions(
 
 def _learn_fields(
     examples: Sequence[Example],
-    starts: Sequence[Start],
     settings: Adaptation,
+    load: Callable[[Adaptation], list[Start]],
     budget: Budget | None,
 ) -> Fitted:
+    starts = {False: load(settings)}
     columns, unlearned = learn_from_words(examples, settings.seed)
     plans = list(fields.cheaper_plans(settings.recipe.epochs, settings.validation.folds))
+
+    def starts_of(plan: fields.ReaderPlan) -> list[Start]:
+        if plan.small not in starts:
+            starts[plan.small] = load(
+                replace(settings, starts=settings.starts[:1]).with_small_start()
+            )
+        return starts[plan.small]
+
     plan = plans[0]
     if budget:
         speed = budget.speed
 
         def seconds(plan: fields.ReaderPlan) -> float:
-            return sum(plan.seconds(columns, start, speed) for start in starts)
+            return sum(plan.seconds(columns, start, speed) for start in starts_of(plan))
 
         plan = budget.first_within(plans, seconds, (examples, settings))
-    guess, *rivals = (fields.learn_with_reader(columns, unlearned, start, plan) for start in starts)
+    guess, *rivals = (
+        fields.learn_with_reader(columns, unlearned, s, plan) for s in starts_of(plan)
+    )
     return fields.chosen(guess, rivals)

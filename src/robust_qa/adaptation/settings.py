@@ -44,7 +44,7 @@ class Adaptation:
     predicting: Predicting = Predicting(fast_prediction=True)
     validation: Validation = Validation()
     seed: int = 0  # of the folds
-    # Taken in place of `starts` for fields, and where time is short, unless the user named a start.
+    # Taken in place of `starts` where time is short, unless the user named a start.
     small_start: str | None = DEFAULT_MODEL
     # For studies that ask what one step is worth: no fold trains, and this blend is taken.
     fixed_blend: float | None = None

@@ -20,7 +20,7 @@ from robust_qa.model.checkpoint import load_model, load_tokenizer
 from robust_qa.model.encoder import LAYOUTS
 from robust_qa.model.predict import predict
 from robust_qa.model.speed import Speed
-from robust_qa.model.training.merge import Weights, blend_into, copy_of_weights, finetune_and_merge
+from robust_qa.model.training.merge import Weights, blend_into, finetune_and_merge
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.model.training.requirements import problem_with
 from robust_qa.task.windows import Windows
@@ -100,25 +100,31 @@ class Finetuned:
         return load_model(self.start.folder, device=self.start.device)
 
     @cached_property
-    def _trained(self) -> tuple[PreTrainedModel, Weights, Weights]:
-        """A model to work in, and its weights before and after training."""
+    def _trained(self) -> PreTrainedModel:
         assert self.training is not None
         model = load_model(self.start.folder, device=self.start.device)
-        before = copy_of_weights(model)
         finetune_and_merge(model, self.training, self.start.recipe, name=self.name)
-        return model, before, copy_of_weights(model)
+        return model
+
+    @cached_property
+    def _ends(self) -> tuple[Weights, Weights]:
+        """The weights that have learned, before and after."""
+        trained = self._trained.named_parameters()
+        after = {name: weight.detach().clone() for name, weight in trained if weight.requires_grad}
+        start = load_model(self.start.folder, device=self.start.device)
+        return {name: start.get_parameter(name).detach() for name in after}, after
 
     def model(self, blend: float) -> PreTrainedModel:
         """With weights this share of the way from the start's to the finetuned ones."""
         if not blend:
             return self._untrained
-        model, before, after = self._trained
-        blend_into(model, before, after, blend)
-        return model
+        if blend < 1 or "_ends" in vars(self):
+            blend_into(self._trained, *self._ends, blend)
+        return self._trained
 
     def forget(self) -> None:
         """Free the weights' memory."""
-        for name in ("_untrained", "_trained"):
+        for name in ("_untrained", "_trained", "_ends"):
             vars(self).pop(name, None)
 
     def predictor(self, blend: float = 0.0) -> Predict:

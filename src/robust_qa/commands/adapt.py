@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     "--model",
     multiple=True,
     help="A reader to start from. Repeatable, to compare them.  "
-    "[default: deepset/roberta-base-squad2, or for a table deepset/tinyroberta-squad2]",
+    "[default: deepset/roberta-base-squad2]",
 )
 @click.option("--test", type=click.Path(path_type=Path), help="Other labels, to score on only.")
 @click.option(

@@ -16,7 +16,7 @@ from robust_qa.task.values import cell_counts
 
 COUNTS = ["matched", "given", "wanted"]
 _DRAWS = 2000
-_BEFORE_CHARACTERS, _BEFORE_DOCUMENTS = 60_000, 4
+_BEFORE_CHARACTERS, _BEFORE_DOCUMENTS = 30_000, 4
 
 
 def value_f1(counts: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from robust_qa.answering.fields.reading import windows_of
 from robust_qa.answering.reader import Reader
 from robust_qa.model.speed import Speed
 
-_BEFORE_TOKENS = 60_000  # about what the untouched start reads for the figures "before"
+_BEFORE_TOKENS = 40_000  # about what the untouched start reads for the figures "before"
 _MORE_EPOCHS = 1  # than for other questions, as there is a field's habit to learn
 
 
@@ -29,23 +29,27 @@ _MORE_EPOCHS = 1  # than for other questions, as there is a field's habit to lea
 class ReaderPlan:
     epochs: int = 0
     folds: int = 3
+    small: bool = False  # the smaller start
     reads: bool = True
     compares: bool = True  # with the untouched start
 
     def seconds(self, columns: Sequence[Column], start: Start, speed: Speed) -> float:
+        if not self.reads:
+            return 0.0
         lengths = windows_of(splices_of(columns), start.tokenizer, start.settings.windows).lengths
-        read = np.append(lengths * self.reads, [384] * (_BEFORE_TOKENS // 384) * self.compares)
+        read = np.append(lengths, [384] * (_BEFORE_TOKENS // 384) * self.compares)
         seconds = speed.prediction(start.architecture, read, False, start.fast)
         return seconds + self.folds * start.training_seconds(speed, lengths, self.epochs)
 
 
 def cheaper_plans(epochs: int, folds: int) -> Iterator[ReaderPlan]:
-    """Fewer folds, fewer epochs, then the reader as it is, and last the words alone."""
+    """Fewer folds, a smaller start, fewer epochs, the reader as it is, and last the words alone."""
     epochs += _MORE_EPOCHS * bool(epochs)
     yield ReaderPlan(epochs, min(folds, 3))
+    yield ReaderPlan(epochs, 2, compares=False)
     for fewer in range(epochs, -1, -1):
-        yield ReaderPlan(fewer, 2, compares=False)
-    yield ReaderPlan(reads=False, compares=False)
+        yield ReaderPlan(fewer, 2, small=True, compares=False)
+    yield ReaderPlan(small=True, reads=False, compares=False)
 
 
 def learn_with_reader(

@@ -9,11 +9,11 @@ from scipy.optimize import minimize
 from robust_qa.adaptation.fields.ranking import Labelled
 from robust_qa.adaptation.fields.softmax import Case, Problem, value_choices
 from robust_qa.answering.fields.deciding import Shortlist
-from robust_qa.answering.fields.field import Field, Judge
+from robust_qa.answering.fields.field import Field, Judge, bounded_odds
 from robust_qa.answering.fields.linear import FIXED, RANKER, READER, SEEN, STOP, STOPS
-from robust_qa.answering.settings import log_odds
 
 RIGHT_UNCHECKED = 0.95  # the share of the cells without a mark that should be right
+_LEAST_UNCHECKED = 0.6  # a cell that is a toss-up is marked, however right the others are
 _PENALTY = 1.0
 
 
@@ -37,7 +37,15 @@ def judge_problem(
 
 def _is_value(field: Field, value: str, places: np.ndarray, shortlist: Shortlist) -> np.ndarray:
     same = np.array(shortlist.meanings, str) == field.kind.meaning_of_cell(value)
-    return same | (shortlist.places[:, None] == places).all(axis=2).any(axis=1)
+    if same.any() or not len(same) or not len(places):
+        return same
+    # A long value has many cuts, and the nearest one is far better than nothing.
+    starts, ends = shortlist.places[:, :1], shortlist.places[:, 1:]
+    shared = np.minimum(ends, places[:, 1]) - np.maximum(starts, places[:, 0])
+    nearness = (shared / (np.maximum(ends, places[:, 1]) - np.minimum(starts, places[:, 0]))).max(
+        axis=1
+    )
+    return (nearness == nearness.max()) & (nearness > 0)
 
 
 def usual_weights(field: Field, reads: bool) -> tuple[float, ...]:
@@ -59,11 +67,12 @@ def calibrated(
 ) -> dict[str, Judge]:
     """One slope for all fields, and for each an intercept that is drawn towards the common one."""
     own = np.array([list(judges).index(heading) for heading in headings], int)
-    odds = np.array([log_odds(p) for p in probability])
+    odds = np.array([bounded_odds(p) for p in probability])
 
     def loss(line: np.ndarray) -> float:
         fitted = line[0] * odds + line[1] + line[2:][own]
-        pull = (line[0] - 1) ** 2 + line[1] ** 2 / 4 + (line[2:] ** 2).sum()
+        # A few dozen documents hold few errors, and some of those are the table's own.
+        pull = 20 * (line[0] - 1) ** 2 + line[1] ** 2 / 4 + 4 * (line[2:] ** 2).sum()
         return float((np.logaddexp(0, fitted) - right * fitted).sum() + pull)
 
     bounds = [(0.2, None)] + [(None, None)] * (len(judges) + 1)
@@ -74,12 +83,15 @@ def calibrated(
     }
 
 
-def check_below(confidence: np.ndarray, right: np.ndarray) -> float:
-    """The lowest confidence from which on the cells are right often enough.
+def check_below(confidence: np.ndarray) -> float:
+    """The lowest confidence from which on the cells are expected to be right often enough.
 
-    That is judged half by their confidence, which is steady, and half by what happened.
+    Counting the held-out errors instead would let two or three of them decide.
     """
-    order = np.argsort(-confidence, kind="stable")
-    share = np.cumsum((confidence + right)[order] / 2) / np.arange(1, len(order) + 1)
-    enough = np.flatnonzero((share >= RIGHT_UNCHECKED) & (confidence[order] >= 0.5))
-    return float(confidence[order[enough[-1]]]) if enough.size else RIGHT_UNCHECKED
+    ordered = np.sort(confidence)[::-1]
+    share = np.cumsum(ordered) / np.arange(1, len(ordered) + 1)
+    return float(
+        ordered[(share >= RIGHT_UNCHECKED) & (ordered >= _LEAST_UNCHECKED)].min(
+            initial=RIGHT_UNCHECKED
+        )
+    )

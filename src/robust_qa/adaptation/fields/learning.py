@@ -230,7 +230,7 @@ def held_out_cells(columns: Sequence[Column]) -> pd.DataFrame:
 
 
 def fields_of(columns: Sequence[Column], held_out: pd.DataFrame, headings: Sequence[str]) -> Fields:
-    threshold = check_below(held_out["confidence"].to_numpy(), held_out["right"].to_numpy())
+    threshold = check_below(held_out["confidence"].to_numpy())
     pairs = [text.phrases for text in {cell.text: None for c in columns for cell in c.cells}]
     documents = np.bincount(np.concatenate([np.unique(own) for own in pairs]), minlength=TABLE)
     known_to_others = [(documents[own] > 1).mean() for own in pairs]

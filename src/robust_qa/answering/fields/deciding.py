@@ -74,25 +74,24 @@ def decide_values(shortlist: Shortlist, weights: np.ndarray, most: int) -> Decis
     ]
 
     taken: list[int] = []
+    cuts = []  # each value's weight, with that of its longer and shorter cuts
     left = np.ones(len(mass), bool)
     for span, _ in ranking:
-        if len(taken) == most or pooled[value[span]] < stops[min(len(taken), STOPS - 1)]:
+        if not left[span]:
+            continue
+        rivals = shortlist.rivals_of([shortlist.meanings[span]])
+        weight = mass[left & ~rivals].sum()
+        if len(taken) == most or weight < stops[min(len(taken), STOPS - 1)]:
             break
-        if left[span]:
-            taken.append(span)
-            left &= shortlist.rivals_of([shortlist.meanings[span]])
+        taken.append(span)
+        cuts.append(weight)
+        left &= rivals
 
-    chosen, probability = pooled[value[taken]], 1.0
-    others = mass[~np.isin(value, value[taken])].sum()
-    for count, weight in enumerate(chosen[::-1]):
-        # With several values, other cuts of a strong one are no rivals to a weak one.
-        span = taken[len(taken) - 1 - count]
-        cuts = ~shortlist.rivals_of([shortlist.meanings[span]]) & (value != value[span])
-        rivals = mass[cuts].sum() + mass[left].sum() if len(taken) > 1 else others
-        probability *= weight / (weight + rivals + stops[min(len(taken) - 1 - count, STOPS - 1)])
+    chosen, rest, probability = pooled[value[taken]], mass[left].sum(), 1.0
+    for count, (weight, with_cuts) in enumerate(zip(chosen, cuts, strict=True)):
+        probability *= weight / (with_cuts + rest + stops[min(count, STOPS - 1)])
     if len(taken) < most:
         stop = stops[min(len(taken), STOPS - 1)]
-        probability *= stop / (stop + mass[left].sum())
-    return Decision(
-        taken, float(probability), float(np.log(min(chosen, default=stops[0]))), ranking
-    )
+        probability *= stop / (stop + rest)
+    weakest = float(np.log(min(chosen, default=stops[0])))
+    return Decision(taken, float(probability), weakest, ranking)

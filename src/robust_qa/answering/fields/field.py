@@ -17,6 +17,11 @@ _AROUND = 130  # characters that the reader sees on either side of a span
 _UNREAD_SHARE = 0.05  # of the weakest chosen value's weight, which unread spans may hold together
 
 
+def bounded_odds(probability: float) -> float:
+    """Log odds. Beyond 99%, the errors that are left do not depend on how sure the model is."""
+    return min(log_odds(probability), 4.5)
+
+
 class Text:
     """A document, with what its fields share."""
 
@@ -50,7 +55,7 @@ class Judge:
     intercept: float = 0.0
 
     def confidence(self, probability: float) -> float:
-        return logistic(self.slope * log_odds(probability) + self.intercept)
+        return logistic(self.slope * bounded_odds(probability) + self.intercept)
 
 
 @dataclass(frozen=True)

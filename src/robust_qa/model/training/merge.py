@@ -21,8 +21,8 @@ def copy_of_weights(model: nn.Module) -> Weights:
 
 @torch.no_grad()
 def blend_into(model: nn.Module, start: Weights, finetuned: Weights, share: float) -> None:
-    for name, parameter in model.named_parameters():
-        torch.lerp(start[name], finetuned[name], share, out=parameter)
+    for name in start:
+        torch.lerp(start[name], finetuned[name], share, out=model.get_parameter(name))
 
 
 def finetune_and_merge(
