@@ -23,9 +23,7 @@ from robust_qa.errors import UserError
     type=click.Path(path_type=Path),
     help="Questions with passages like those to come; no labels are needed. Repeatable.",
 )
-@click.option(
-    "--every-token", is_flag=True, help="Keep unlikely tokens to the last block; slower."
-)
+@click.option("--every-token", is_flag=True, help="Keep unlikely tokens to the last block; slower.")
 @reading_options
 def export(
     model: str,

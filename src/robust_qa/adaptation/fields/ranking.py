@@ -38,7 +38,9 @@ def learn_ranking(
     heading: str, kind: Kind, cells: Sequence[Labelled]
 ) -> tuple[Field, list[Ranked]]:
     """Also returns each cell's spans as they are ranked by a model that did not learn from it."""
-    field = Field(heading, kind, _longest(cells), _most(cells))
+    field = Field(
+        heading, kind, _longest(cells), _most(cells), optional=not all(c.places for c in cells)
+    )
     folds = np.array([cell.fold for cell in cells])
     chunks = [field.chunks(cell.text) for cell in cells]
     holding = [

@@ -21,6 +21,7 @@ from robust_qa.answering.fields.linear import (
 )
 
 SHORTLIST = 48  # spans
+_RELUCTANCE = 4
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def _nested(a: str, b: str) -> bool:
     return a == b or (not a[:1].isdigit() and (a in b or b in a))
 
 
-def decide_values(shortlist: Shortlist, weights: np.ndarray, most: int) -> Decision:
+def decide_values(shortlist: Shortlist, weights: np.ndarray, most: int, optional: bool) -> Decision:
     scores = shortlist.stretches().scores(weights)
     mass, stops = np.exp(scores.clip(max=200)), np.exp(weights[STOP : STOP + STOPS].astype(float))
     _, value = np.unique(np.array(shortlist.meanings, str), return_inverse=True)
@@ -81,7 +82,9 @@ def decide_values(shortlist: Shortlist, weights: np.ndarray, most: int) -> Decis
             continue
         rivals = shortlist.rivals_of([shortlist.meanings[span]])
         weight = mass[left & ~rivals].sum()
-        if len(taken) == most or weight < stops[min(len(taken), STOPS - 1)]:
+        # Where every labelled document has a value, a doubtful one is of more use than a blank.
+        evidence = weight if optional or taken else _RELUCTANCE * mass.sum()
+        if len(taken) == most or evidence < stops[min(len(taken), STOPS - 1)]:
             break
         taken.append(span)
         cuts.append(weight)

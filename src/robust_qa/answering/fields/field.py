@@ -64,6 +64,7 @@ class Field:
     kind: Kind
     longest: int  # words and signs in a value
     most: int  # values in a cell
+    optional: bool  # whether any labelled cell is empty
     searched: int = 0  # chunks in which spans are ranked
     by_words: Judge = Judge(())
     with_reader: Judge | None = None  # None where the reader adds nothing
@@ -126,7 +127,7 @@ class Field:
         return Shortlist(places, meanings, ranked.scores[kept], reader[kept], seen)
 
     def decide(self, shortlist: Shortlist, judge: Judge) -> Decision:
-        return decide_values(shortlist, np.array(judge.weights), self.most)
+        return decide_values(shortlist, np.array(judge.weights), self.most, self.optional)
 
     def worth_reading(self, ranked: "Ranked", so_far: Decision) -> list[tuple[int, int]]:
         """Excerpts around the best spans, until the rest could hardly change the decision."""
