@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from crates import EAGER
+from openpyxl import load_workbook
 from tiny import asked, save_tiny_model
 
 from robust_qa import Reader, adapt, fit
@@ -180,3 +181,26 @@ def test_cells_are_marked_so_that_the_rest_are_95_percent_right():
     right = generator.random(4000) < confidence
     unmarked = confidence >= check_below(confidence)
     assert right[unmarked].mean() == pytest.approx(0.95, abs=0.01)
+
+
+def test_the_same_command_does_not_fill_a_finished_document_again(adapted, monkeypatch):
+    command = "answer", "--documents", LEASES / "new", "--model", adapted.model
+    first = run(*command).stdout
+    monkeypatch.setattr("robust_qa.answering.reader.find", None)
+    assert run(*command).stdout == first != ""
+
+
+def test_a_corrected_workbook_teaches_only_what_a_person_changed(adapted, tmp_path, start):
+    filled, documents = tmp_path / "filled.xlsx", [LEASES / "old", LEASES / "new"]
+    run("answer", "--documents", LEASES / "new", "--model", adapted.model, "--out", filled)
+    book = load_workbook(filled)
+    book.worksheets[0]["B2"] = "Tobias Wren"
+    book.save(filled)
+    tables = [LEASES / "old.csv", filled]
+    again = adapt(
+        tables, tmp_path / "out", documents=documents, model=start, settings=QUICK, onnx=False
+    )
+    new = again.findings.held_out.set_index("document", drop=False).drop(table()["document"])
+    assert new[["document", "field", "label"]].to_numpy().tolist() == [
+        ["quillon.txt", "Parties", "Tobias Wren"]
+    ]

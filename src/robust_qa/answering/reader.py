@@ -108,14 +108,15 @@ class Reader:
         """Fill in the table that the model has learned: a row for each document in `paths`."""
         return list(self.fill(find_documents(paths)))
 
-    def fill(self, files: Mapping[str, Path]) -> Iterator[Row]:
-        """`extract` for files by their names, with few documents in memory at a time."""
+    def fill(self, files: Mapping[str, Path], key: str | None = None) -> Iterator[Row]:
+        """`extract` for files by their names, one at a time. A `threshold` marks more cells."""
         if not self.fields:
             raise UserError(
                 "Give questions to ask of the documents, or a model that `robust-qa adapt` has "
                 "made from a table; this one has no fields of its own."
             )
-        return rows_of(self.fields, files, self.find)
+        fields = replace(self.fields, check_below=max(self.fields.check_below, self.threshold))
+        return rows_of(fields, files, self.find, key)
 
     def find(self, asked: Sequence[tuple[Field, str]]) -> list[Found]:
         if not self.fields:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 def fill_table(
     paths: tuple[Path, ...], out: Path | None, load_reader: Callable[[], "Reader"]
 ) -> None:
+    from robust_qa.answering.resuming import reader_key
     from robust_qa.answering.table_outputs import check_table_path, json_rows, write_table
     from robust_qa.documents import find_documents
     from robust_qa.labels.field_tables.predictions import details_path
@@ -23,7 +24,7 @@ def fill_table(
     if out:
         check_table_path(out, files.values())
     reader = load_reader()
-    rows = reader.fill(files)
+    rows = reader.fill(files, reader_key(reader))
     if out:
         assert reader.fields
         click.echo(write_table(rows, reader.fields.kinds, out), err=True)

@@ -2,13 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from robust_qa.answering.cells import Cell, Row, Value
 from robust_qa.answering.documents import sentence_around
 from robust_qa.answering.fields.field import Field
 from robust_qa.answering.fields.model import Fields, Found
+from robust_qa.answering.resuming import Rows, finished_rows
 from robust_qa.answering.steps import Prediction
 from robust_qa.documents import Document, Failure, read_documents
 from robust_qa.errors import UserError
@@ -17,26 +19,38 @@ from robust_qa.progress import progress
 log = logging.getLogger(__name__)
 
 Find = Callable[[Sequence[tuple[Field, str]]], list[Found]]
-_DOCUMENTS_AT_ONCE = 16  # enough windows to keep every core busy
 
 
-def rows_of(fields: Fields, files: Mapping[str, Path], find: Find) -> Iterator[Row]:
-    remaining, failures = progress(read_documents(files), "filling in", len(files), "document"), 0
-    while batch := list(islice(remaining, _DOCUMENTS_AT_ONCE)):
-        texts = [document.text for document in batch if isinstance(document, Document)]
-        found = iter(find([(field, text) for text in texts for field in fields.fields.values()]))
-        for document in batch:
-            if isinstance(document, Failure):
-                log.warning("%s", document.message)
-                if (failures := failures + 1) == len(files):
-                    raise UserError(f"No document could be read. {document.message}")
+def rows_of(
+    fields: Fields, files: Mapping[str, Path], find: Find, key: str | None
+) -> Iterator[Row]:
+    """With a `reader_key`, no document's cells are worked out twice."""
+
+    def work(document: Document) -> Rows:
+        asked = [(field, document.text) for field in fields.fields.values()]
+        pairs = zip(fields.fields.values(), find(asked), strict=True)
+        return [
+            asdict(cell_of(field, found, document, fields.check_below)) for field, found in pairs
+        ]
+
+    failures = 0
+    for document in progress(read_documents(files), "filling in", len(files), "document"):
+        if isinstance(document, Failure):
+            log.warning("%s", document.message)
+            if (failures := failures + 1) == len(files):
+                raise UserError(f"No document could be read. {document.message}")
             cells = [
-                Cell(document.name, field.heading, reason=document.message)
-                if isinstance(document, Failure)
-                else cell_of(field, next(found), document, fields.check_below)
-                for field in fields.fields.values()
+                Cell(document.name, heading, reason=document.message) for heading in fields.fields
             ]
-            yield Row(fields.document_heading, document.name, cells, fields.headings)
+        else:
+            for warning in document.warnings:
+                log.warning("%s: %s", document.name, warning)
+            stored = finished_rows(key, document, "fields", partial(work, document))
+            cells = [
+                Cell(**cell | {"values": tuple(Value(**v) for v in cell["values"])})
+                for cell in stored
+            ]
+        yield Row(fields.document_heading, document.name, cells, fields.headings)
 
 
 def cell_of(field: Field, found: Found, document: Document, check_below: float) -> Cell:
