@@ -4,6 +4,7 @@ from email.message import EmailMessage
 
 import docx
 import pytest
+from PIL import Image
 from printing import print_pdf
 
 from robust_qa.documents import Failure, find_documents, read_document, read_documents
@@ -124,6 +125,15 @@ def test_word_takes_numbers_and_hiding_from_styles(tmp_path):
         file.add_paragraph(text, style)
     file.save(tmp_path / "a.docx")
     assert read_document(tmp_path / "a.docx").text == "1. Rent\n2. Pets"
+
+
+def test_scan_that_is_pasted_into_word_is_named(tmp_path):
+    file = docx.Document(word_file(path := tmp_path / "a.docx"))
+    Image.new("L", (60, 80)).save(scan := tmp_path / "a.png")
+    for inches, warnings in [(1, 0), (6, 1)]:
+        file.add_picture(str(scan), width=docx.shared.Inches(inches))
+        file.save(path)
+        assert len(read_document(path).warnings) == warnings
 
 
 def test_email_keeps_its_paragraphs_apart_and_names_its_attachments(tmp_path):

@@ -2,6 +2,7 @@
 
 import pytest
 from printing import print_pdf
+from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName
 from reportlab.pdfgen.canvas import Canvas
 
 from robust_qa import read_document
@@ -65,6 +66,20 @@ def test_white_text_is_read_on_a_dark_ground_and_invisible_text_nowhere(canvas, 
     canvas.drawString(40, 700, "Total due", mode=0)
     canvas.drawString(40, 650, "Unseen", mode=0)
     assert text() == "Total due\n"
+
+
+def test_struck_out_or_blacked_out_text_is_not_read_but_underlined_or_ruled_text_is(canvas, text):
+    start, end = (40 + canvas.stringWidth(words) for words in ("The rent is ", "The rent is 100"))
+    for row in range(5):
+        canvas.drawString(40, 700 - 40 * row, "The rent is 100 900.")
+    canvas.line(start, 703.5, end, 703.5)
+    canvas.rect(start - 1, 656, end - start + 2, 16, fill=1)
+    corners = PDFArray([start, 631, end, 631, start, 617, end, 617])
+    stroke = {"Subtype": PDFName("StrikeOut"), "QuadPoints": corners}
+    canvas._addAnnotation(PDFDictionary(stroke), "stroke")
+    canvas.line(start, 578.5, end, 578.5)
+    canvas.line(20, 543.5, 580, 543.5)
+    assert text().splitlines() == ["The rent is 900."] * 3 + ["The rent is 100 900."] * 2
 
 
 def test_superscripts_that_are_drawn_last_stand_behind_their_numbers(canvas, text):

@@ -15,7 +15,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from robust_qa.files.atomic import replacing_file
 from robust_qa.files.reading import MB
 from robust_qa.locations import cache_root
 
@@ -48,7 +47,8 @@ def load(key: str) -> bytes | None:
         os.utime(path)
     except OSError:
         return None
-    return entry[4:] if entry[:4] == _checksum(entry[4:]) and entry[4:] else None
+    value = entry[4:]
+    return value if value and entry[:4] == _checksum(value) else None
 
 
 def store(key: str, value: bytes) -> None:
@@ -56,8 +56,10 @@ def store(key: str, value: bytes) -> None:
     if not (folder := _folder()):
         return
     try:
-        with replacing_file(folder / key[:2] / key) as draft:
-            draft.write_bytes(_checksum(value) + value)
+        (folder / key[:2]).mkdir(exist_ok=True)
+        # Half an entry fails its checksum, so there is no need to wait for the disk.
+        with (folder / key[:2] / key).open("wb") as file:
+            file.writelines([_checksum(value), value])
     except OSError as error:
         _warn_once(folder, error.strerror)
     if next(_writes) % _WRITES_BETWEEN_PRUNINGS == 0:

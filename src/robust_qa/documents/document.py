@@ -52,7 +52,7 @@ class Document:
     def from_bytes(cls, name: str, path: Path, data: bytes) -> "Document":
         end = data.index(b"\n")
         text, starts, scanned, warnings = json.loads(data[:end])
-        boxes = np.frombuffer(data[end + 1 :], "<f4").reshape(-1, 4)
+        boxes = np.frombuffer(data, "<f4", offset=end + 1).reshape(-1, 4)
         return cls(name, path, text, tuple(starts), boxes, tuple(scanned), tuple(warnings))
 
 

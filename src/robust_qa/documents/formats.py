@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from robust_qa.documents.document import Document, check_length
+from robust_qa.documents.document import FULL_INSTALL, Document, check_length
+from robust_qa.documents.ocr import has_ocr
 from robust_qa.files.reading import MB, SPLIT_IT, Unreadable, decode
 
 MOST_BYTES = 512 * MB  # of a file with pictures in it
@@ -53,6 +54,8 @@ def _parse(path: Path, name: str) -> Document:
 
         return read_pdf(path, name)
     if suffix in _PICTURES:
+        if not has_ocr():
+            raise Unreadable(f"it is a picture, and OCR needs {FULL_INSTALL}")
         from robust_qa.documents.pictures import read_pictures
 
         return read_pictures(path, name)

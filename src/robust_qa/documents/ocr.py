@@ -4,15 +4,12 @@ import os
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from robust_qa.documents.limits import time_for_ocr
 from robust_qa.documents.reflow.lines import Page, Phrase, line_of, turned
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 LONGEST_SIDE = 2000  # pixels: 170 to the inch on a page of A4
 THREADS = "ROBUST_QA_OCR_THREADS"  # by which the parent shares the cores among its workers
@@ -35,13 +32,12 @@ def has_ocr() -> bool:
     return find_spec("rapidocr") is not None
 
 
-def read_picture(picture: "Image", width: float, typed: Page | None = None) -> Page:
+def read_picture(pixels: np.ndarray, width: float, typed: Page | None = None) -> Page:
     """For a page of that width. What it holds as `typed` text is kept, and not read again."""
-    pixels = np.asarray(picture.convert("RGB"))
     with time_for_ocr():
         found, turns = _upright_lines(pixels)
     page = typed or Page()
-    size = np.array(picture.size[::-1] if turns % 2 else picture.size)
+    size = np.array(pixels.shape[:2] if turns % 2 else pixels.shape[1::-1])
     typed_boxes = page.boxes[~np.isnan(page.boxes[:, 0])]
     legible, boxes = [], []
     for line in found:
@@ -55,7 +51,7 @@ def read_picture(picture: "Image", width: float, typed: Page | None = None) -> P
         page.fault = "OCR could not make out all of"
     if not legible:
         return page
-    phrases = _phrases(legible, len(page.boxes), width / picture.width)
+    phrases = _phrases(legible, len(page.boxes), width / pixels.shape[1])
     if turns:  # they are upright on the page as it is shown, and the scan is not
         page.stamps, page.phrases = page.stamps + page.phrases, []
     page.phrases = _by_columns(sorted(phrases + page.phrases, key=lambda phrase: phrase.bottom))

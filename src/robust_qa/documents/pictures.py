@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from robust_qa.documents.document import FULL_INSTALL, Document, check_pages
-from robust_qa.documents.ocr import LONGEST_SIDE, has_ocr, read_picture
+from robust_qa.documents.document import Document, check_pages
+from robust_qa.documents.ocr import LONGEST_SIDE, read_picture
 from robust_qa.documents.reflow import document_of
 from robust_qa.documents.reflow.lines import Page
 from robust_qa.files.reading import Unreadable
@@ -18,8 +18,6 @@ _FORMATS = ["PNG", "JPEG", "TIFF"]  # Pillow knows others, and starts a program 
 
 
 def read_pictures(path: Path, name: str) -> Document:
-    if not has_ocr():
-        raise Unreadable(f"it is a picture, and OCR needs {FULL_INSTALL}")
     with _opened(path) as file:
         count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
     check_pages(count)
@@ -32,11 +30,11 @@ def read_pictures(path: Path, name: str) -> Document:
                 raise
             pages.append(Page(fault="Damage hides all of"))
         else:
-            pages.append(read_picture(picture, picture.width))
+            pages.append(read_picture(picture, picture.shape[1]))
     return document_of(name, path, pages)
 
 
-def picture_of_page(path: Path, number: int, longest_side: int) -> Image.Image:
+def picture_of_page(path: Path, number: int, longest_side: int) -> np.ndarray:
     """The way up that the camera recorded, and on white where it is transparent."""
     with _opened(path) as file:
         file.seek(number - 1)
@@ -45,9 +43,8 @@ def picture_of_page(path: Path, number: int, longest_side: int) -> Image.Image:
             picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
         picture = picture.convert("RGBA")
         picture.thumbnail((longest_side, longest_side))
-        return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert(
-            "RGB"
-        )
+        paper = Image.new("RGBA", picture.size, "white")
+        return np.asarray(Image.alpha_composite(paper, picture).convert("RGB"))
 
 
 @contextmanager

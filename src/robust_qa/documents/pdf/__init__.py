@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -14,16 +13,15 @@ from robust_qa.documents.document import FULL_INSTALL, Document, check_length, c
 from robust_qa.documents.limits import SECONDS_FOR_PAGE, allow
 from robust_qa.documents.ocr import LONGEST_SIDE, has_ocr, read_picture
 from robust_qa.documents.pdf.annotations import flat_page
-from robust_qa.documents.pdf.characters import Layer, as_shown, seen_characters
+from robust_qa.documents.pdf.calls import as_shown
+from robust_qa.documents.pdf.characters import Layer, seen_characters
+from robust_qa.documents.pdf.drawings import Drawings, drawings_on, within
 from robust_qa.documents.pdf.phrases import add_note, page_of
-from robust_qa.documents.pdf.streams import inspect_streams
+from robust_qa.documents.pdf.streams import is_damaged
 from robust_qa.documents.reflow import document_of
 from robust_qa.documents.reflow.lines import Page
 from robust_qa.files.reading import Unreadable
 from robust_qa.progress import without_warnings
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 _PDFIUM = threading.Lock()  # it is not thread-safe, even across documents
 _NEARLY_EMPTY = 400  # characters; a scanner or a court may stamp that many on a scan
@@ -36,19 +34,19 @@ _XFA = "Its form shows only in Adobe Reader and was not read; print it to PDF fr
 
 
 def read_pdf(path: Path, name: str) -> Document:
-    streams = inspect_streams(path.read_bytes())
+    damaged = is_damaged(path.read_bytes())
     pages, characters = [], 0
     with _opened(path) as pdf:
         check_pages(len(pdf))
         for number in range(1, len(pdf) + 1):
             try:
-                pages.append(_read_page(pdf, number, streams.has_pictures))
+                pages.append(_read_page(pdf, number))
             except pdfium.PdfiumError:
                 pages.append(Page(fault="Damage hides all of"))
             allow(SECONDS_FOR_PAGE)
             check_length(characters := characters + len(pages[-1].boxes))
         encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0  # its streams look like noise
-        warnings = [_DAMAGED] if streams.damaged and not encrypted else []
+        warnings = [_DAMAGED] if damaged and not encrypted else []
         if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
             warnings.append(_XFA)
     if all(page.fault == _NOT_READ and len(page.boxes) < _NEARLY_EMPTY for page in pages):
@@ -56,7 +54,7 @@ def read_pdf(path: Path, name: str) -> Document:
     return document_of(name, path, pages, warnings)
 
 
-def picture_of_page(path: Path, number: int, longest_side: int) -> "Image":
+def picture_of_page(path: Path, number: int, longest_side: int) -> np.ndarray:
     with _opened(path) as pdf, closing(pdf[number - 1]) as sheet:
         return _picture(sheet, longest_side)
 
@@ -76,52 +74,41 @@ def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
         raise Unreadable("it is damaged or no PDF; get it again") from None
 
 
-def _read_page(pdf: pdfium.PdfDocument, number: int, has_pictures: bool) -> Page:
+def _read_page(pdf: pdfium.PdfDocument, number: int) -> Page:
     sheet, notes = flat_page(pdf, number)
     with closing(sheet):
         size = sheet.get_size()
-        characters, layer = seen_characters(sheet)
+        drawings = drawings_on(sheet)
+        characters, layer = seen_characters(sheet, drawings)
         page = Page() if layer is Layer.GARBLED else page_of(characters, *size)
         for note, box in notes:
             add_note(page, note, as_shown(np.array([box]), sheet)[0], *size)
         if layer is Layer.OVER_SCAN:
             page.scanned = True
-        elif layer is Layer.GARBLED or _needs_ocr(sheet, characters.boxes, has_pictures):
+        elif layer is Layer.GARBLED or _needs_ocr(drawings, characters.boxes, size[0] * size[1]):
             if has_ocr():
                 return read_picture(_picture(sheet, LONGEST_SIDE), size[0], page)
             page.fault = _NOT_READ
         return page
 
 
-def _needs_ocr(sheet: pdfium.PdfPage, text: np.ndarray, has_pictures: bool) -> bool:
+def _needs_ocr(drawings: Drawings, text: np.ndarray, page_area: float) -> bool:
     """Whether it has large pictures with next to no text on them, or letters that are drawn."""
-    nearly_empty = len(text) < _NEARLY_EMPTY
-    if not (has_pictures or nearly_empty):
-        return False
-    uncovered = 0.0
-    for left, top, right, bottom in _pictures(sheet):
-        on_it = (text[:, :2] > (left, top)).all(axis=1) & (text[:, 2:] < (right, bottom)).all(
-            axis=1
-        )
-        area = (right - left) * (bottom - top)
-        if np.prod(text[on_it, 2:] - text[on_it, :2], axis=1).sum() < _UNDER_TEXT * area:
-            uncovered += area
-    if uncovered > _SMALLEST_SCAN * np.prod(sheet.get_size()):
-        return True
-    if not nearly_empty:
-        return False
-    segments = map(raw.FPDFPath_CountSegments, sheet.get_objects([raw.FPDF_PAGEOBJ_PATH]))
-    return sum(count for count in segments if count > 8) > _OUTLINES
+    if _area(drawings.pictures) > _SMALLEST_SCAN * page_area:
+        bare = [
+            _area(text[within(text, picture)]) < _UNDER_TEXT * _area(picture[None])
+            for picture in drawings.pictures
+        ]
+        if _area(drawings.pictures[bare]) > _SMALLEST_SCAN * page_area:
+            return True
+    return len(text) < _NEARLY_EMPTY and drawings.curves() > _OUTLINES
 
 
-def _pictures(sheet: pdfium.PdfPage) -> Iterator[np.ndarray]:
-    for image in sheet.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-        bounds, container = image.get_bounds(), image.container
-        while container:
-            bounds, container = container.get_matrix().on_rect(*bounds), container.container
-        left, bottom, right, top = bounds
-        yield as_shown(np.array([[left, top, right, bottom]]), sheet)[0]
+def _area(boxes: np.ndarray) -> float:
+    return float(np.prod(boxes[:, 2:] - boxes[:, :2], axis=1).sum())
 
 
-def _picture(sheet: pdfium.PdfPage, longest_side: int) -> "Image":
-    return sheet.render(longest_side / max(sheet.get_size())).to_pil().copy()
+def _picture(sheet: pdfium.PdfPage, longest_side: int) -> np.ndarray:
+    """Rows of red, green and blue."""
+    bitmap = sheet.render(longest_side / max(sheet.get_size()), rev_byteorder=True)
+    return bitmap.to_numpy()[:, :, :3].copy()

@@ -19,8 +19,11 @@ _TO_TICK = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 def flat_page(pdf: pdfium.PdfDocument, number: int) -> tuple[pdfium.PdfPage, list[tuple[str, Box]]]:
     """The page with its annotations drawn into it, and those that have no text to draw."""
     page, notes, drawn = pdf[number - 1], [], False
+    strokes: list[Box] = []
     for annotation in _annotations(page):
         kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind == raw.FPDF_ANNOT_STRIKEOUT:
+            strokes += _strokes(annotation)
         if kind not in _WITH_TEXT:
             continue
         if note := _as_note(pdf, annotation, kind):
@@ -30,12 +33,14 @@ def flat_page(pdf: pdfium.PdfDocument, number: int) -> tuple[pdfium.PdfPage, lis
         if note or raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
             raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
         drawn = True
-    if not drawn:
-        return page, notes
-    page.set_mediabox(*page.get_bbox())  # flattening forgets a size that the page inherits
-    raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
-    page.close()
-    return pdf[number - 1], notes
+    if drawn:
+        page.set_mediabox(*page.get_bbox())  # flattening forgets a size that the page inherits
+        raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+        page.close()
+        page = pdf[number - 1]
+    for stroke in strokes:
+        raw.FPDFPage_InsertObject(page, raw.FPDFPageObj_CreateNewRect(*stroke))
+    return page, notes
 
 
 def _annotations(page: pdfium.PdfPage) -> Iterator[Any]:
@@ -43,6 +48,15 @@ def _annotations(page: pdfium.PdfPage) -> Iterator[Any]:
         annotation = raw.FPDFPage_GetAnnot(page, index)
         yield annotation
         raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _strokes(annotation: Any) -> Iterator[Box]:
+    """The left, bottom, width and height of each line with which it strikes text out."""
+    for index in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
+        raw.FPDFAnnot_GetAttachmentPoints(annotation, index, quad := raw.FS_QUADPOINTSF())
+        xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+        level = 0.55 * min(ys) + 0.45 * max(ys)
+        yield min(xs), level - 0.25, max(xs) - min(xs), 0.5
 
 
 def _as_note(pdf: pdfium.PdfDocument, annotation: Any, kind: int) -> str:

@@ -36,7 +36,8 @@ def page_of(characters: Characters, width: float, height: float) -> Page:
     rises = (bottom[:-1] - bottom[1:]) / larger
     blank = characters.blanks[1:] != characters.blanks[:-1]
     blanked = characters.codes == ord("_")
-    breaks = (gaps > WIDE_GAP) | (gaps < -1.5) | (np.abs(rises) > 0.65)
+    empty = gaps - 1.3 * np.diff(characters.unseen) / larger  # struck words and their spaces
+    breaks = (empty > WIDE_GAP) | (gaps < -1.5) | (np.abs(rises) > 0.65)
     breaks |= blank & (blanked[1:] != blanked[:-1])
     spaces = _spaces(characters.codes, blank, gaps, breaks)
     spaces &= (rises <= _RISE) | (gaps > _SPACE)  # PDFium starts a new line at a superscript

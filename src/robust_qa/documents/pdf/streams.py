@@ -1,9 +1,8 @@
-"""What a PDF's packed streams hold. PDFium unpacks them without a limit, and passes over damage."""
+"""Check a PDF's packed streams. PDFium unpacks them without a limit, and passes over damage."""
 
 import re
 import zlib
 from base64 import a85decode
-from dataclasses import dataclass
 
 from robust_qa.files.reading import MB, too_large
 
@@ -11,31 +10,21 @@ MOST_STREAM_BYTES = 64 * MB  # unpacked; PDFium takes twenty times a page's stre
 
 _START = re.compile(rb"stream(?<!endstream)(?:\r\n|\r|\n)")
 _LOST_SECTOR = bytes(128)
-_NARROWEST_SCAN = 300  # pixels
+_NO_TEXT = re.compile(rb"/Subtype\s*/(Image|\w*Type\dC)|/EmbeddedFile|/Length1")
 
 
-@dataclass
-class Streams:
-    damaged: bool = False
-    has_pictures: bool = False  # of a size that could hold text
-
-
-def inspect_streams(data: bytes) -> Streams:
+def is_damaged(data: bytes) -> bool:
+    """A file that would unpack to too much is refused."""
     data = data.rstrip(b"\0")
-    found, end = Streams(damaged=b"%%EOF" not in data[-4096:]), 0
+    damaged, end = b"%%EOF" not in data[-4096:], 0
     while start := _START.search(data, end):
         between = data[end : start.start()]
-        entries = between.rpartition(b" obj")[2]
         if (end := data.find(b"endstream", start.end())) < 0:
             end = len(data)
-        found.damaged |= _has_lost_sector(between)
-        if re.search(rb"/Subtype\s*/Image", entries):
-            width = re.search(rb"/Width\s+(\d{1,9})\s*[/>]", entries)
-            found.has_pictures |= not width or int(width[1]) >= _NARROWEST_SCAN
-        elif not re.search(rb"/(EmbeddedFile|Length1|FontFile)|/Subtype\s*/\w*Type\dC", entries):
-            found.damaged |= not _is_sound(data[start.end() : end], entries)
-    found.damaged |= _has_lost_sector(data[end:])
-    return found
+        damaged |= _has_lost_sector(between)
+        if not _NO_TEXT.search(entries := between.rpartition(b" obj")[2]):
+            damaged |= not _is_sound(data[start.end() : end], entries)
+    return damaged or _has_lost_sector(data[end:])
 
 
 def _has_lost_sector(objects: bytes) -> bool:

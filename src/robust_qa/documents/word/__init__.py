@@ -22,7 +22,7 @@ _WINGDINGS = {"FE": TICKED, "FD": TICKED, "78": TICKED, "FC": "✓"}
 _WINGDINGS |= dict.fromkeys(["A8", "6F", "70", "71", "72"], UNTICKED)
 _PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|SECTIONPAGES)\b")
 _STRICT = b"http://purl.oclc.org/ooxml/wordprocessingml/main"  # the same under another name
-_EMBEDDED = "It embeds another document, which was not read; open it in Word and save it again."
+_SCAN = 35 * 914_400**2  # square inches in Word's units: most of a page within its margins
 
 
 def read_word(path: Path, name: str) -> Document:
@@ -62,8 +62,15 @@ def _read(archive: zipfile.ZipFile, path: Path, name: str) -> Document:
         for lines in (headers, footers)
     ]
     whole = "\n".join(filter(None, [*margins[0], text, *cited, *margins[1]]))
-    embeds = body.find(f".//{W}altChunk") is not None
-    return Document(name, path, whole, warnings=(_EMBEDDED,) if embeds else ())
+    return Document(name, path, whole, warnings=tuple(_not_read(body)))
+
+
+def _not_read(body: Any) -> Iterator[str]:
+    if body.find(f".//{W}altChunk") is not None:
+        yield "It embeds another document, which was not read; open it in Word and save it again."
+    frames = (frame for frame in body.iter("{*}extent") if frame.getparent().findall(".//{*}pic"))
+    if any(int(frame.get("cx", 0)) * int(frame.get("cy", 0)) > _SCAN for frame in frames):
+        yield "A picture fills one of its pages and was not read; save it as PDF, for OCR."
 
 
 def _tag(element: Any) -> str:
