@@ -7,6 +7,7 @@ import argparse
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from itertools import islice
 from pathlib import Path
@@ -50,8 +51,10 @@ def measure(model: str, folder: Path, count: int) -> None:
     command = [sys.executable, "-m", "robust_qa", "answer", folder / "questions.txt"]
     command += [f"--documents={path}" for path in islice(sorted(folder.glob("*.pdf")), count)]
     began = time.perf_counter()
-    process = subprocess.Popen([*command, "--model", model, "--out", folder / "answers.xlsx"])
-    _, status, usage = os.wait4(process.pid, 0)
+    with tempfile.TemporaryDirectory() as cache:  # or the answers of the last run would be used
+        command += ["--model", model, "--out", folder / "answers.xlsx"]
+        process = subprocess.Popen(command, env=os.environ | {"ROBUST_QA_CACHE": cache})
+        _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("The command failed.")
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

@@ -12,8 +12,11 @@ from robust_qa import Reader
 from robust_qa.__main__ import main
 from robust_qa.answering.document_outputs import write_document_answers
 from robust_qa.answering.documents import DocumentAnswer, answer_documents
+from robust_qa.answering.fields.field import Field
+from robust_qa.answering.fields.model import Fields
 from robust_qa.answering.resuming import reader_key
 from robust_qa.documents import Document
+from robust_qa.task.values import Kind
 
 BANK, RENT = "Which bank is the rent paid to?", "How much is the rent?"
 
@@ -141,7 +144,9 @@ def test_stopped_command_goes_on_from_the_documents_that_were_finished(run, monk
 
 def test_finished_answers_are_not_those_of_another_model_or_setting(reader):
     other_weights = replace(reader, predict=lambda windows: reader.predict(windows) + 0.001)
-    readers = reader, replace(reader), other_weights, replace(reader, threshold=0.5)
+    rent = Field("Rent", Kind(), 3, 1, seen=frozenset([7]))
+    learned = replace(reader, fields=Fields({"Rent": rent}, ("Rent",)))
+    readers = reader, replace(reader), other_weights, replace(reader, threshold=0.5), learned
     first, same, *others = map(reader_key, readers)
     assert first == same
     assert first not in others
@@ -184,6 +189,11 @@ def test_grid_tells_sure_answers_from_unsure_and_missing_ones(tmp_path, answer, 
         write_document_answers(results, tmp_path / name)
     assert load_workbook(tmp_path / "a.xlsx")["By document"]["B2"].value == cell
     assert answer.get("text") or f">{cell}<" in (tmp_path / "a.html").read_text()
+
+
+def test_hebrew_that_starts_with_a_latin_name_runs_from_right_to_left(tmp_path):
+    write_document_answers([(Document("a", tmp_path, "Acme היא השוכרת."), [])], tmp_path / "a.html")
+    assert 'dir="rtl">Acme' in (tmp_path / "a.html").read_text(encoding="utf-8")
 
 
 HOSTILE = '=1+1 </div><script>document.title="run"</script><img src="a.png"> {{ 7*7 }} 😀 & more'

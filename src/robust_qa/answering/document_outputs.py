@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from robust_qa.answering.documents import DocumentAnswer, Result
 from robust_qa.documents import Document, Failure
+from robust_qa.documents.document import direction
 from robust_qa.files.output import writing_output
 from robust_qa.files.spreadsheets import Table, table_of, write_csv, write_workbook
 from robust_qa.labels.writing import write_json_lines
@@ -97,7 +98,7 @@ def _in_short(document: Document | Failure, row: DocumentAnswer) -> str:
     if isinstance(document, Failure):
         return "(unreadable)"
     notes = [] if row.text else ["not found"]
-    if row.confidence < _LIKELY:
+    if row.confidence < _LIKELY and (row.text or not row.warning):
         notes.append(f"{row.confidence:.0%} sure")
     notes += _doubts(row)
     return f"{row.text} ({', '.join(notes)})".lstrip() if notes else row.text
@@ -133,6 +134,7 @@ def _write_page(results: Sequence[Result], path: Path) -> None:
         likely=_LIKELY,
         in_short=_in_short,
         doubts=_doubts,
+        direction=direction,
         address=lambda document: _address(document, path.parent),
         stretches=_stretches,
     )

@@ -1,13 +1,15 @@
 """Keep each document's finished rows, so that a command that was stopped goes on from there."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from robust_qa.answering.steps import windows_to_read
 from robust_qa.documents import Document, cache
-from robust_qa.files.store.digests import digest
 from robust_qa.task.examples import Example
 
 Rows = list[dict[str, Any]]  # of JSON values
@@ -22,7 +24,16 @@ def reader_key(reader: Any) -> str:
     """
     logits = reader.predict(windows_to_read([_PROBE], reader.tokenizer, reader.settings))
     rest = {key: part for key, part in vars(reader).items() if key not in ("predict", "tokenizer")}
-    return digest([logits, rest, cache.code_version(Path(__file__).parents[1])])
+    described = json.dumps([logits, rest], default=_as_json)
+    return cache.cache_key(described, cache.code_version(Path(__file__).parents[1]))
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, set | frozenset):
+        return sorted(map(repr, value))
+    return getattr(value, "__dict__", None) or repr(value)
 
 
 def finished_rows(

@@ -30,7 +30,7 @@ _MOST_EXPORTED_SPANS = 10
     "--documents",
     multiple=True,
     type=click.Path(path_type=Path),
-    help="A PDF, Word, HTML, Markdown or text file, or a folder of them, to ask. Repeatable.",
+    help="A document, such as a PDF, a Word file or a scan, or a folder of them. Repeatable.",
 )
 @click.option("--model", help="A folder or a Hugging Face hub id, in place of the default reader.")
 @click.option(

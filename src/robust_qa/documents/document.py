@@ -1,7 +1,9 @@
 """A document's text, and where each character of it stands."""
 
 import json
+import unicodedata
 from bisect import bisect_right
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,13 +48,13 @@ class Document:
     def to_bytes(self) -> bytes:
         """All that comes from the file's content: a line of JSON, then the boxes."""
         parts = [self.text, self.page_starts, self.scanned_pages, self.warnings]
-        return json.dumps(parts).encode() + b"\n" + self.boxes.astype("<f4").tobytes()
+        return json.dumps(parts).encode() + b"\n" + self.boxes.clip(-1, 2).astype("<f2").tobytes()
 
     @classmethod
     def from_bytes(cls, name: str, path: Path, data: bytes) -> "Document":
         end = data.index(b"\n")
         text, starts, scanned, warnings = json.loads(data[:end])
-        boxes = np.frombuffer(data, "<f4", offset=end + 1).reshape(-1, 4)
+        boxes = np.frombuffer(data, "<f2", offset=end + 1).reshape(-1, 4)
         return cls(name, path, text, tuple(starts), boxes, tuple(scanned), tuple(warnings))
 
 
@@ -63,6 +65,12 @@ class Failure:
     name: str
     path: Path
     message: str
+
+
+def direction(text: str) -> str:
+    """For HTML's `dir`, by most letters. A browser goes by the first, which may be a Latin name."""
+    letters = Counter(map(unicodedata.bidirectional, text[:10_000]))
+    return "rtl" if letters["R"] + letters["AL"] > letters["L"] else "ltr"
 
 
 def could_join_number(before: str, superscript: str) -> bool:

@@ -43,7 +43,8 @@ def read_pdf(path: Path, name: str) -> Document:
                 pages.append(_read_page(pdf, number))
             except pdfium.PdfiumError:
                 pages.append(Page(fault="Damage hides all of"))
-            allow(SECONDS_FOR_PAGE)
+            if number % 10 == 0:
+                allow(10 * SECONDS_FOR_PAGE)
             check_length(characters := characters + len(pages[-1].boxes))
         encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0  # its streams look like noise
         warnings = [_DAMAGED] if damaged and not encrypted else []

@@ -21,14 +21,17 @@ def plain(function: Any, result: Any = None) -> Callable[..., Any]:
     return ctypes.cast(function, ctypes.PYFUNCTYPE(result))
 
 
+_BOX, _COLOUR = plain(raw.FPDFText_GetLooseCharBox), plain(raw.FPDFText_GetFillColor)
+
+
 def character_boxes(text_page: pdfium.PdfTextPage, indices: np.ndarray) -> np.ndarray:
-    found = _collected(plain(raw.FPDFText_GetLooseCharBox), text_page, indices, outputs=1)
+    found = _collected(_BOX, text_page, indices, outputs=1)
     return as_shown(found.view(np.float32), text_page.page)
 
 
 def character_colours(text_page: pdfium.PdfTextPage, indices: np.ndarray) -> np.ndarray:
     """Red, green, blue and opacity, from 0 to 255."""
-    return _collected(plain(raw.FPDFText_GetFillColor), text_page, indices, outputs=4)
+    return _collected(_COLOUR, text_page, indices, outputs=4)
 
 
 def as_shown(boxes: np.ndarray, page: pdfium.PdfPage) -> np.ndarray:
