@@ -2,7 +2,9 @@ import csv
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from openpyxl import load_workbook
@@ -12,11 +14,8 @@ from robust_qa import Reader
 from robust_qa.__main__ import main
 from robust_qa.answering.document_outputs import write_document_answers
 from robust_qa.answering.documents import DocumentAnswer, answer_documents
-from robust_qa.answering.fields.field import Field
-from robust_qa.answering.fields.model import Fields
 from robust_qa.answering.resuming import reader_key
 from robust_qa.documents import Document
-from robust_qa.task.values import Kind
 
 BANK, RENT = "Which bank is the rent paid to?", "How much is the rent?"
 
@@ -86,7 +85,7 @@ def test_questions_and_earlier_answers_in_the_folder_are_no_documents(run, outpu
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--documents", "leases"], "needs questions"),
+        (["--documents", "leases"], "Give questions"),
         (["questions.txt", "--documents", "leases", "--top-k", "2"], "--top-k"),
         (["questions.txt", "--documents", "leases", "--out", "a.json"], ".html"),
         (["questions.txt", "--documents", ".", "--out", "kept.html"], "overwrite"),
@@ -144,8 +143,7 @@ def test_stopped_command_goes_on_from_the_documents_that_were_finished(run, monk
 
 def test_finished_answers_are_not_those_of_another_model_or_setting(reader):
     other_weights = replace(reader, predict=lambda windows: reader.predict(windows) + 0.001)
-    rent = Field("Rent", Kind(), 3, 1, seen=frozenset([7]))
-    learned = replace(reader, fields=Fields({"Rent": rent}, ("Rent",)))
+    learned = replace(reader, fields=SimpleNamespace(seen=frozenset([7]), ranker=np.ones(3)))
     readers = reader, replace(reader), other_weights, replace(reader, threshold=0.5), learned
     first, same, *others = map(reader_key, readers)
     assert first == same

@@ -68,14 +68,22 @@ def _reflow(pages: Sequence[Page]) -> tuple[str, tuple[int, ...], np.ndarray]:
     return "".join(texts).replace(HYPHEN, "-"), starts, np.concatenate(boxes)
 
 
+def _is_label_and_value(line: Line) -> bool:
+    """Its colon parts the two already, and a model reads "Supplier: Acme" best."""
+    if len(line.cells) != 1 or line.text.endswith(":"):
+        return False
+    return line.phrases[min(line.cells) - 1].text.endswith(":")
+
+
 def _written(lines: list[Line], page: Page) -> tuple[str, np.ndarray]:
     pieces: list[tuple[str, int]] = []  # each with the row of its first box, if it has any
     for line in lines:
         if line.indented:
             pieces.append((CELL_SEPARATOR[1:], -1))
+        cells = () if _is_label_and_value(line) else line.cells
         for index, phrase in enumerate(line.phrases):
             if index:
-                pieces.append((CELL_SEPARATOR if index in line.cells else " ", -1))
+                pieces.append((CELL_SEPARATOR if index in cells else " ", -1))
             pieces.append((phrase.text, phrase.first))
         pieces.append(("\n" if line.ending is None else line.ending, -1))
     text = "".join([piece for piece, _ in pieces])
