@@ -69,9 +69,9 @@ def save_model(fitted: Fitted, out: Path, store: Store, exports: bool) -> dict[s
     card = model_card(fitted.findings.choice, fitted.settings)
 
     def write() -> None:
-        trained = weights.model(fitted.blend)
+        weights.model(fitted.blend)  # trains, before any draft is begun
         with replacing_folder(model) as draft:
-            Checkpoint(trained, weights.start.folder).save(draft)
+            Checkpoint(weights.model(fitted.blend), weights.start.folder).save(draft)
             replace(fitted.settings, export=True).save(draft)
             if fitted.fields:
                 fitted.fields.save(draft)
