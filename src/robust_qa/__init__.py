@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from robust_qa.answering.reader import Reader
     from robust_qa.documents import read_document
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Reader", "adapt", "fit", "pipeline", "read_document"]
 _HOMES = {
     "Reader": "answering.reader",

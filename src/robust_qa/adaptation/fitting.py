@@ -78,7 +78,8 @@ def _learn_fields(
 ) -> Fitted:
     starts = {False: load(settings)}
     columns, unlearned = learn_from_words(examples, settings.seed)
-    plans = list(fields.cheaper_plans(settings.recipe.epochs, settings.validation.folds))
+    epochs = fields.epochs_for(columns, settings.recipe)
+    plans = list(fields.cheaper_plans(epochs, settings.validation.folds))
 
     def starts_of(plan: fields.ReaderPlan) -> list[Start]:
         if plan.small not in starts:

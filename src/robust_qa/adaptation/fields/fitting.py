@@ -1,5 +1,6 @@
 """From the fields' rankers to the whole model, with as much of the reader as there is time for."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -20,9 +21,10 @@ from robust_qa.adaptation.starts import Finetuned, Start
 from robust_qa.answering.fields.reading import windows_of
 from robust_qa.answering.reader import Reader
 from robust_qa.model.speed import Speed
+from robust_qa.model.training.recipe import Recipe
 
 _BEFORE_TOKENS = 40_000  # about what the untouched start reads for the figures "before"
-_MORE_EPOCHS = 1  # than for other questions, as there is a field's habit to learn
+_FEWEST_STEPS, _MOST_EPOCHS = 28, 7
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,16 @@ class ReaderPlan:
         return seconds + self.folds * start.training_seconds(speed, lengths, self.epochs)
 
 
+def epochs_for(columns: Sequence[Column], recipe: Recipe) -> int:
+    """More than the recipe's, as there is a field's habit to learn, and most for a short table."""
+    if not recipe.epochs:
+        return 0
+    steps = math.ceil(sum(len(column.cells) for column in columns) / recipe.batch_size)
+    return max(recipe.epochs + 1, min(math.ceil(_FEWEST_STEPS / steps), _MOST_EPOCHS))
+
+
 def cheaper_plans(epochs: int, folds: int) -> Iterator[ReaderPlan]:
     """Fewer folds, a smaller start, fewer epochs, the reader as it is, and last the words alone."""
-    epochs += _MORE_EPOCHS * bool(epochs)
     yield ReaderPlan(epochs, min(folds, 3))
     yield ReaderPlan(epochs, 2, compares=False)
     for fewer in range(epochs, -1, -1):
