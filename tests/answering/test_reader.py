@@ -1,5 +1,5 @@
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -140,3 +140,24 @@ def test_a_span_that_one_of_many_windows_offers_needs_more_to_be_given(windows, 
         return decide(Example("q", "Who?", "Ada"), found, ReaderSettings())[0].text
 
     assert [answer(4), answer(11), answer(17)] == ["Ada", text, ""]
+
+
+def test_settings_of_format_4_open_whole(tmp_path):
+    decoding = {"shortest_answer": 1, "longest_answer": 35, "length_prior": 0.1}
+    decoding |= dict.fromkeys(
+        ("pool_texts", "expected_f1", "overlap_confidence", "whole_words"), True
+    )
+    stored = {
+        "windows": {"length": 384, "overlap": 128, "question_length": 64},
+        "decoding": decoding,
+        "searched_windows": None,
+        "reread": True,
+        "slope": 0.7,
+        "intercept": -0.2,
+        "no_answer_midpoint": 1.5,
+        "no_answer_scale": 2.0,
+        "no_answer_margin": 6.5,
+        "no_answer_allowance": 5.0,
+    }
+    (tmp_path / "robust_qa.json").write_text(json.dumps({"format": 4, **stored}))
+    assert asdict(ReaderSettings.load(tmp_path)) == stored | {"searched_windows": 3, "export": True}

@@ -21,8 +21,7 @@ class Splice:
 
     @property
     def passage(self) -> str:
-        # Readers learned from prose, and take a line break for a token of its own.
-        return _GAP.join(self.text[low:high] for low, high in self.excerpts).replace("\n", " ")
+        return _GAP.join(self.text[low:high] for low, high in self.excerpts)
 
     def moved(self, places: np.ndarray) -> np.ndarray:
         """Places in the document as places in the passage, or as -1 if they are not in it."""
