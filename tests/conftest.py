@@ -57,3 +57,11 @@ def sample_study(tmp_path_factory, tiny_folder):
     project = Project(tmp_path_factory.mktemp("sample"), tiny_folder)
     project.run(env="base", defaults={"learning_rate": 3e-3}, submit="all_six")
     return project
+
+
+@pytest.fixture(scope="session")
+def field_study(tmp_path_factory):
+    """The folder of a project on the bundled leases, with a finished learning curve."""
+    from projects import leases_project
+
+    return leases_project(tmp_path_factory.mktemp("leases"))

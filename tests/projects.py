@@ -2,15 +2,20 @@
 
 import json
 import shutil
+from contextlib import chdir
 
 import pandas as pd
 import yaml
+from click.testing import CliRunner
 from kedro.framework.project import configure_project
 from omegaconf import OmegaConf
+from tiny import save_tiny_model
 
+from robust_qa.__main__ import main
 from robust_qa.locations import SAMPLE, SHIPPED
 from robust_qa.studies.execution.session import StudySession
 
+LEASES = SHIPPED / "examples/leases"
 SMALL = {
     "seeds": 2,
     "corpus": {
@@ -34,6 +39,34 @@ COURSE_NAMES = {
 
 def merged(*trees):
     return OmegaConf.to_container(OmegaConf.merge(*trees))
+
+
+def command(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def leases_project(folder):
+    """Its scored table, `true.csv`, has a slip, a value too many and a cell without a label."""
+    true = pd.read_csv(LEASES / "new.csv", dtype=str)
+    true.loc[0, "Monthly rent"], true.loc[2, "Start"] = "9999", "?"
+    true.loc[1, "Parties"] += "; Nobody Ltd."
+    true.to_csv(folder / "true.csv", index=False)
+    tables = "--train", LEASES / "old.csv", "--evaluate", folder / "true.csv"
+    documents = "--documents", LEASES / "old", "--documents", LEASES / "new"
+    assert command("init", folder / "leases", *tables, *documents).exit_code == 0
+
+    path = folder / "leases/conf/own/parameters.yml"
+    sizes = {"subsample": [4, 8]}
+    smaller = {
+        "seeds": 2,
+        "defaults": {"start": str(save_tiny_model(folder / "start", blocks=1)), "epochs": 1},
+        "variants": {"words_curve": sizes, "reader_curve": sizes},
+        "run": ["curve"],
+    }
+    path.write_text(yaml.safe_dump(merged(yaml.safe_load(path.read_text()), smaller)))
+    with chdir(folder / "leases"):
+        assert command("run", "--env", "own").exit_code == 0
+    return folder / "leases"
 
 
 class Project:

@@ -1,4 +1,5 @@
 # What `robust-qa adapt` runs. With Kedro: kedro run --env adapt --params adapt.files.paths=FILE
+# For a table of fields, add adapt.files.documents=FOLDER.
 
 adapt:
   folds: 3

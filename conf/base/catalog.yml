@@ -15,6 +15,17 @@ examples:
   filepath: data/02_intermediate/${study:}/examples.parquet
   metadata: {kedro-viz: {layer: intermediate}}
 
+# With tables of fields: what the model is shown of each document, and where the labels stand in it.
+document_texts:
+  type: pandas.ParquetDataset
+  filepath: data/02_intermediate/${study:}/document_texts.parquet
+  metadata: {kedro-viz: {layer: features}}
+
+located_labels:
+  type: pandas.ParquetDataset
+  filepath: data/02_intermediate/${study:}/located_labels.parquet
+  metadata: {kedro-viz: {layer: features}}
+
 "questions__{name}":
   type: robust_qa.datasets.questions.QuestionsDataset
   filepath: data/03_primary/${study:}/{name}.parquet
@@ -43,6 +54,11 @@ examples:
 "{variant}.{seed}.logits":
   type: robust_qa.datasets.arrays.ArraysDataset
   filepath: data/07_model_output/${study:}/{variant}/{seed}/logits.npz
+  metadata: {kedro-viz: {layer: models}}
+
+"{variant}.{seed}.cells":
+  type: pandas.ParquetDataset
+  filepath: data/07_model_output/${study:}/{variant}/{seed}/cells.parquet
   metadata: {kedro-viz: {layer: models}}
 
 "{variant}.{seed}.gating":

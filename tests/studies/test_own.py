@@ -1,14 +1,9 @@
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from crates import crates
+from projects import command
 
-from robust_qa.__main__ import main
 from robust_qa.studies.execution.config import StudyConfigLoader
-
-
-def command(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture

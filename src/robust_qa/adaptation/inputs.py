@@ -23,6 +23,8 @@ def read_labels(
     data: Any, documents: Paths | None, columns: Mapping[str, str], no_answer: Sequence[str]
 ) -> tuple[list[Example], FieldTable | None]:
     """The examples, and the first table among them, whose headings the model will keep."""
+    if isinstance(data, FieldTable):
+        return data.examples, data
     if not isinstance(data, pd.DataFrame | Mapping):
         data = listed(data)
         if data and all(isinstance(row, Example) for row in data):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_qa.analysis.scores import f1_by_seed
 from robust_qa.task.examples import Example
 
 _AROUND = 160  # characters of the passage shown on each side of an answer
@@ -17,7 +16,8 @@ def disagreements(
     answers: Mapping[str, pd.DataFrame], labelled: Sequence[Example], most: int = 5
 ) -> list[dict[str, Any]]:
     names = list(answers)
-    means = np.stack([f1_by_seed(answers[name]).mean(axis=0) for name in names])
+    f1 = [own["f1"].to_numpy().reshape(-1, len(labelled)) for own in answers.values()]
+    means = np.stack([seeds.mean(axis=0) for seeds in f1])
     gaps = np.ptp(means, axis=0)
     found = []
     for index in np.argsort(-gaps, kind="stable")[:most]:
@@ -26,19 +26,20 @@ def disagreements(
         example, sides = labelled[index], []
         for variant in (means[:, index].argmax(), means[:, index].argmin()):
             spans = answers[names[variant]].iloc[index :: len(labelled)]
-            start, end = map(int, spans[["start", "end"]].value_counts().idxmax())
-            text, note = example.context[start:end], f"mean F1 {means[variant, index]:.0f}"
-            sides.append({"name": names[variant], "text": text, "note": note, "span": (start, end)})
+            start, end, text = spans[["start", "end", "text"]].value_counts().idxmax()
+            span, note = (int(start), int(end)), f"mean F1 {means[variant, index]:.0f}"
+            sides.append({"name": names[variant], "text": text, "note": note, "span": span})
         found.append(describe(example, sides))
     return found
 
 
 def describe(example: Example, sides: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    gold = ["; ".join(example.values)] if example.values else [a.text for a in example.answers]
     return {
         "id": example.id,
         "domain": example.domain,
         "question": example.question,
-        "gold": list(dict.fromkeys(answer.text for answer in example.answers)),
+        "gold": list(dict.fromkeys(gold)),
         "sides": list(sides),
         "passage": marked_passage(example.context, [side["span"] for side in sides]),
     }

@@ -1,10 +1,11 @@
 """`robust-qa init`."""
 
+import json
 import keyword
 import re
 import shutil
 from importlib.util import find_spec
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from string import Template
 
@@ -13,7 +14,7 @@ import click
 from robust_qa.commands.options import reading_options
 from robust_qa.errors import UserError
 from robust_qa.locations import SHIPPED
-from robust_qa.task.examples import Example
+from robust_qa.task.examples import Example, name_some
 
 PYPROJECT = """\
 [tool.kedro]
@@ -102,6 +103,50 @@ comparisons:
 
 run: [finetuning]
 """
+FIELD_STUDY = """\
+# kedro run --env own
+
+title: What helps on your table
+
+corpus:
+  path: $corpus
+  documents: $documents
+evaluate: [evaluate]
+seeds: 3
+
+defaults:
+  adapt: true  # learn the fields as `robust-qa adapt` does
+  start: deepset/tinyroberta-squad2
+  train: [train]
+  epochs: 3
+  batch_size: 8
+  learning_rate: 5.0e-5
+  schedule: linear
+  warmup: 0.1
+  clip: 1.0
+  freeze_embeddings: true
+  fast_prediction: true
+
+variants:
+  words: {title: Words alone, reader: false}
+  untouched: {title: Untouched reader, epochs: 0}
+  finetuned: {title: Finetuned reader}
+  words_curve: {title: Words alone, reader: false, subsample: [4, 8, 16, 32]}
+  reader_curve: {title: With the reader, subsample: [4, 8, 16, 32]}
+
+comparisons:
+  reader:
+    title: Does the reader help?
+    variants: [words, untouched, finetuned]
+    contrasts:
+      adding the reader: [untouched, words]
+      finetuning it: [finetuned, untouched]
+  curve:
+    title: How many documents are needed?
+    variants: [words_curve, reader_curve]
+
+run: [reader]  # add curve, for a learning curve
+"""
 _SPLITS = "--train", "--validation", "--evaluate"
 
 
@@ -126,18 +171,29 @@ class _Init(click.Command):
     help="To choose each run's best step on.",
 )
 @click.option("--evaluate", multiple=True, type=Path, metavar="FILE...", help="To score on.")
+@click.option(
+    "--documents",
+    multiple=True,
+    type=Path,
+    metavar="PATH",
+    help="If the files are tables with a row for each document: the documents. Repeatable.",
+)
 @reading_options
 def init(
-    folder: Path, columns: dict[str, str], no_answer: tuple[str, ...], **splits: tuple[Path, ...]
+    folder: Path,
+    documents: tuple[Path, ...],
+    columns: dict[str, str],
+    no_answer: tuple[str, ...],
+    **splits: tuple[Path, ...],
 ) -> None:
     """Make FOLDER a Kedro project whose studies, pipelines and notebooks you can edit.
 
     With labelled files, each a domain, it also has the study `own`, which runs on them.
     """
-    from robust_qa.labels.inputs import read_inputs
     from robust_qa.labels.writing import write_examples
+    from robust_qa.studies.corpus.field_tables import write_table
 
-    if any(splits.values()) and not (splits["train"] and splits["evaluate"]):
+    if (documents or any(splits.values())) and not (splits["train"] and splits["evaluate"]):
         raise UserError("A study needs questions to learn from and others to score on; give both.")
     files = project_files(_package_name(folder))
     if (folder / ".gitignore").exists():  # a new repository often has one
@@ -145,11 +201,16 @@ def init(
     folders = "conf", "notebooks"
     if taken := [name for name in (*files, *folders, CORPUS) if (folder / name).exists()]:
         raise UserError(f"{folder / taken[0]} already exists; choose a new folder.")
-    corpus = {split: read_inputs(paths, columns, no_answer) for split, paths in splits.items()}
-    _refuse_shared_questions(corpus)
-    if corpus["train"]:
+    if documents:
+        paths = [path.expanduser().resolve() for path in documents]
+        corpus = _read_tables(splits, paths)
+        listed = json.dumps(list(map(str, paths)), ensure_ascii=False)
+        study = Template(FIELD_STUDY).substitute(corpus=CORPUS, documents=listed)
+    else:
+        corpus = _read_questions(splits, columns, no_answer)
         validating = VALIDATING if corpus["validation"] else ""
         study = Template(STUDY).substitute(corpus=CORPUS, validating=validating)
+    if corpus["train"]:
         files["conf/own/parameters.yml"] = study
     try:
         for name in folders:
@@ -165,7 +226,10 @@ def init(
     for split, examples in corpus.items():
         for domain in {example.domain for example in examples}:
             rows = [example for example in examples if example.domain == domain]
-            write_examples(rows, folder / CORPUS / split / f"{domain}.jsonl")
+            if documents:
+                write_table(rows, folder / CORPUS / split / f"{domain}.csv")
+            else:
+                write_examples(rows, folder / CORPUS / split / f"{domain}.jsonl")
     run = "kedro run --env own" if corpus["train"] else "kedro run"
     click.echo(f"Edit {folder / 'conf'}, then start `{run}` or `kedro viz run` in {folder}.")
 
@@ -191,7 +255,21 @@ def _package_name(folder: Path) -> str:
     return f"study_{name}".rstrip("_")
 
 
-def _refuse_shared_questions(corpus: dict[str, list[Example]]) -> None:
+def _read_questions(
+    splits: dict[str, tuple[Path, ...]], columns: dict[str, str], no_answer: tuple[str, ...]
+) -> dict[str, list[Example]]:
+    from robust_qa.labels.field_tables import is_field_table
+    from robust_qa.labels.inputs import read_inputs
+
+    try:
+        corpus = {split: read_inputs(paths, columns, no_answer) for split, paths in splits.items()}
+    except UserError:
+        for path in filter(is_field_table, filter(Path.is_file, chain(*splits.values()))):
+            raise UserError(
+                f"Name the folder of documents with --documents: {path} is a table with a row for "
+                "each document, and holds no passages."
+            ) from None
+        raise
     for one, other in combinations(_SPLITS, 2):
         seen = {(example.question, example.context) for example in corpus[one.lstrip("-")]}
         if repeated := sum((e.question, e.context) in seen for e in corpus[other.lstrip("-")]):
@@ -199,3 +277,31 @@ def _refuse_shared_questions(corpus: dict[str, list[Example]]) -> None:
                 f"{repeated} questions are in both {one} and {other}, which would flatter "
                 "finetuning; take them out of one."
             )
+    return corpus
+
+
+def _read_tables(
+    splits: dict[str, tuple[Path, ...]], documents: list[Path]
+) -> dict[str, list[Example]]:
+    from robust_qa.labels.inputs import input_files
+    from robust_qa.studies.corpus.field_tables import read_tables
+
+    if splits["validation"]:
+        raise UserError("Give that table to --train: fields are cross-validated on its documents.")
+    files = {
+        f"{split}/{domain}": path
+        for split, paths in splits.items()
+        for domain, path in input_files(paths).items()
+    }
+    cells = read_tables(files, documents)
+    corpus = {split: [cell for cell in cells if cell.split == split] for split in splits}
+    seen = {cell.context for cell in corpus["train"] if cell.trainable}
+    if shared := {c.document for c in corpus["evaluate"] if c.trainable and c.context in seen}:
+        raise UserError(
+            f"Take {name_some(sorted(shared))} out of --evaluate: the same text is among the "
+            "documents of --train, which would flatter the model."
+        )
+    learned, scored = ({c.question.casefold() for c in corpus[s]} for s in ("train", "evaluate"))
+    if not learned & scored:
+        raise UserError("Give --train and --evaluate the same headings; they have no field alike.")
+    return corpus

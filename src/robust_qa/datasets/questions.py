@@ -11,6 +11,7 @@ from kedro.io import AbstractDataset, DatasetError
 from kedro_datasets._typing import TablePreview
 
 from robust_qa.datasets.files import FORMAT, LocalDataset, require_known_format
+from robust_qa.documents import find_documents
 from robust_qa.studies.corpus import mrqa
 from robust_qa.studies.corpus.layout import find_files
 from robust_qa.task.examples import Answer, Example, Status
@@ -115,3 +116,10 @@ class OwnFilesDataset(AbstractDataset):
 
     def _describe(self) -> dict[str, Any]:
         return {"files": list(self.files)}
+
+
+class DocumentsDataset(OwnFilesDataset):
+    """The files or folders that tables of fields are about."""
+
+    def identity(self) -> dict[str, Path]:
+        return find_documents(self.files)

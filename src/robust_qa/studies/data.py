@@ -14,6 +14,7 @@ from robust_qa.task.settings import Windowing
 @dataclass(frozen=True)
 class Corpus:
     path: str | None = None  # a folder of <split>/<domain> files; null downloads MRQA
+    documents: tuple[str, ...] = ()  # if given, those files are tables of fields about these
     domains: tuple[str, ...] = ()  # none means all
     # Per source: up to 1 a share of each domain's questions, above 1 their number.
     subsample: dict[str, float] = field(default_factory=dict)
@@ -28,6 +29,7 @@ class Corpus:
         )
         require(0 <= self.selection_share < 1, "selection_share must lie from 0 to below 1")
         require(self.seed >= 0, "seed cannot be negative")
+        require(bool(self.path) or not self.documents, "documents needs a path with their tables")
 
 
 @dataclass(frozen=True)

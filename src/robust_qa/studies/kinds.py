@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from robust_qa.adaptation.settings import DEFAULT_START, Adaptation
+from robust_qa.adaptation.settings import DEFAULT_START, Adaptation, Validation
 from robust_qa.answering.settings import Predicting
 from robust_qa.errors import require
 from robust_qa.flat_settings import INLINE
@@ -60,8 +60,12 @@ class PerDomain:
     adapt: bool = False  # one model for each domain, made by `adapt`
     fixed_blends: dict[str, float] = field(default_factory=dict)  # by domain, in place of folds
     fixed_priors: dict[str, float] = field(default_factory=dict)  # likewise, the length prior
+    folds: int = Validation.folds
+    reader: bool = True  # without it, fields are found by the words around them alone
 
     def __post_init__(self) -> None:
+        require(self.folds >= 2, "folds must be at least 2")
+        require(self.adapt or self.folds == Validation.folds, "folds needs adapt")
         require(self.adapt or not self.fixed_blends, "fixed_blends needs adapt")
         require(
             all(0 <= blend <= 1 for blend in self.fixed_blends.values()),
@@ -110,6 +114,7 @@ class Finetuning:
             (start,),
             self.recipe,
             self.predicting,
+            Validation(self.per_domain.folds),
             seed=seed,
             small_start=DEFAULT_MODEL if start == DEFAULT_START else None,
             fixed_blend=self.per_domain.fixed_blends.get(domain),

@@ -71,6 +71,7 @@ class LabelledFiles:
     """Each is a domain."""
 
     paths: tuple[str, ...] = ()
+    documents: tuple[str, ...] = ()  # if given, the paths are tables of fields about these
     columns: dict[str, str] = field(default_factory=dict)
     no_answer: tuple[str, ...] = ()
 
@@ -112,6 +113,11 @@ class Study:
             require(name not in self.variants, f"the name {name} is the pipeline's own")
         require(bool(self.run or self.adapt), "run must name at least one comparison or variant")
         require(bool(self.evaluate), "evaluate must name at least one split")
+
+    @property
+    def documents(self) -> tuple[str, ...]:
+        """Those that its tables of fields are about. A study of questions has none."""
+        return self.adapt.files.documents if self.adapt else self.corpus.documents
 
     @property
     def adaptation(self) -> Adaptation:

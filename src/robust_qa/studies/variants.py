@@ -206,6 +206,14 @@ def _check(study: Study, variant: Resolved) -> None:
             f"would be scored on {leak}, which it learns from or selects on; "
             "use another split, or cut one off with corpus.selection_share"
         )
+    if study.corpus.documents:
+        if not variant.adapts:
+            raise refuse("must be one model with `adapt: true` to learn a table of fields")
+        for key in ("cluster", "fixed_blends", "reread", "searched_windows"):
+            if by_key(settings)[key]:
+                raise refuse(f"cannot have {key}, which a table of fields has no use for")
+    elif not by_key(settings).get("reader", True):
+        raise refuse("needs its reader, which only tables of fields (corpus.documents) do without")
     if any(parent.adapts for parent in parents):
         raise refuse("builds on a variant with `adapt`, which is one model for each domain")
     single = [isinstance(parent.settings, Finetuning) for parent in parents]

@@ -29,6 +29,8 @@ __all__ = ["FieldTable", "is_field_table", "read_field_table"]
 
 logger = logging.getLogger(__name__)
 
+WITHOUT_A_ROW = "Files without a row were left out"
+
 
 @dataclass(frozen=True)
 class FieldTable:
@@ -140,7 +142,7 @@ def _documents_with_rows(
     repeated = [name for name, rows in places.items() if len(rows) > 1]
     for sentence, names in (
         ("Rows without a file were left out", lost),
-        ("Files without a row were left out", [name for name in files if name not in places]),
+        (WITHOUT_A_ROW, [name for name in files if name not in places]),
         ("Documents with several rows have the values of them all", repeated),
     ):
         if names:

@@ -59,10 +59,7 @@ def score_tables(true_path: Path, filled_path: Path) -> dict[str, Any]:
         wanted = _true_column(true, heading)
         theirs = _column(filled.rows, partner_headings[heading] or "")
         given = {name: theirs.get(partners.get(name, ""), ()) for name in wanted}
-        kind = learn_kind(list(wanted.values()), [""] * len(wanted))
-        given = _respelled(kind, given)
-        for name, values in wanted.items():
-            right, offered, expected = cell_counts(kind, values, given[name])
+        for name, (right, offered, expected) in column_counts(wanted, given).items():
             is_right = right == offered == expected and partners.get(name) in theirs
             totals[heading].update(
                 right=right, given=offered, wanted=expected, cells=1, cells_right=int(is_right)
@@ -78,6 +75,13 @@ def score_tables(true_path: Path, filled_path: Path) -> dict[str, Any]:
         "extra_columns": [name for name in filled.fields if name not in partner_headings.values()],
         "unlabelled": len(documents) * len(true.fields) - overall["cells"],
     }
+
+
+def column_counts(wanted: Column, given: Column) -> dict[str, tuple[int, int, int]]:
+    """For each document: how many values are right, given and wanted."""
+    kind = learn_kind(list(wanted.values()), [""] * len(wanted))
+    given = _respelled(kind, given)
+    return {name: cell_counts(kind, values, given[name]) for name, values in wanted.items()}
 
 
 def _read_filled(path: Path) -> Grid:

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from robust_qa.errors import UserError
 from robust_qa.studies.clusters import nearest_cluster
+from robust_qa.studies.corpus.field_tables import place_table, read_tables, text_table
 from robust_qa.studies.corpus.layout import read_files
 from robust_qa.studies.corpus.mrqa import rebuild_splits
 from robust_qa.studies.corpus.split import cut_selection_split, select
@@ -22,6 +24,18 @@ def read_corpus(files: dict[str, Path], request: CorpusRequest) -> list[Example]
 def rebuild_corpus(files: dict[str, Path], request: CorpusRequest) -> list[Example]:
     examples = [example for example in rebuild_splits(files) if example.split in request.splits]
     return cut_selection_split(examples, request.selection_share, request.seed)
+
+
+def read_field_tables(
+    files: dict[str, Path], documents: dict[str, Path], request: CorpusRequest
+) -> list[Example]:
+    cells = read_tables(files, list(documents.values()))
+    return cut_selection_split(cells, request.selection_share, request.seed)
+
+
+def locate_labels(cells: list[Example]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For people to look at. A run locates its own labels, so as to know nothing of the others."""
+    return text_table(cells), place_table(cells)
 
 
 def subsample(examples: list[Example], selection: Selection, needs_labels: bool) -> list[Example]:

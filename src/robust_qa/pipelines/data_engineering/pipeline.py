@@ -2,7 +2,7 @@ from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
 from robust_qa.pipelines.data_engineering import nodes
-from robust_qa.pipelines.wiring import wire
+from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.studies import names
 from robust_qa.studies.data import Augmented, ClusterPart, QuestionSet, WindowSet
 from robust_qa.studies.grid import Grid
@@ -12,12 +12,23 @@ NAMESPACE = "data"
 
 
 def create_pipeline(grid: Grid) -> Pipeline:
+    inputs: dict[str, Inputs] = {"files": "corpus", "request": "params:corpus"}
+    sets = [_questions(grid, question_set) for question_set in grid.question_sets]
+    if grid.study.documents:  # each run cuts its own windows, from what its search finds
+        inputs["documents"] = "documents"
+        shown = ["document_texts", "located_labels"]
+        return Pipeline(
+            [
+                wire(nodes.read_field_tables, inputs, "examples", "read", NAMESPACE),
+                wire(nodes.locate_labels, {"cells": "examples"}, shown, "locate", NAMESPACE),
+                *sets,
+            ]
+        )
     read = nodes.read_corpus if grid.study.corpus.path else nodes.rebuild_corpus
-    inputs = {"files": "corpus", "request": "params:corpus"}
     return Pipeline(
         [
-            wire(read, dict(inputs), "examples", "read", NAMESPACE),
-            *(_questions(grid, question_set) for question_set in grid.question_sets),
+            wire(read, inputs, "examples", "read", NAMESPACE),
+            *sets,
             *(_embeddings(grid, question_set, text) for question_set, text in grid.embedded_sets),
             *(_clusters(grid, name) for name in grid.clusterings),
             *(_windows(window_set) for window_set in grid.window_sets),

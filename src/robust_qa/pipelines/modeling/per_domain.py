@@ -10,6 +10,7 @@ import numpy as np
 
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.answering.steps import read
+from robust_qa.pipelines.modeling.nodes import library_versions
 from robust_qa.studies.kinds import Finetuning
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import Windows
@@ -61,5 +62,6 @@ def adapt_and_predict(
         "questions": sum(choice["questions"] for choice in choices.values()),
         "seconds": round(time.perf_counter() - began, 1),
         "device": model.device.type,
+        **library_versions(),
     }
     return {"logits": logits, "history": history}

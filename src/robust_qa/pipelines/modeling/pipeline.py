@@ -3,7 +3,7 @@ from functools import partial
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 
-from robust_qa.pipelines.modeling import nodes, per_domain
+from robust_qa.pipelines.modeling import fields, nodes, per_domain
 from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.studies import names
 from robust_qa.studies.grid import Grid, Run
@@ -12,6 +12,8 @@ from robust_qa.task.search import EVERY_WINDOW
 
 
 def create_pipeline(grid: Grid) -> Pipeline:
+    if grid.study.documents:
+        return Pipeline(map(_fields, grid.runs))
     return Pipeline(
         _mixture(grid, run, run.settings)
         if isinstance(run.settings, Mixture)
@@ -23,6 +25,17 @@ def create_pipeline(grid: Grid) -> Pipeline:
 def _outputs(run: Run, *kinds: str) -> dict[str, str]:
     kept = ["checkpoint"] * run.settings.keep_weights
     return {kind: f"{run.name}.{kind}" for kind in ("logits", "history", *kinds, *kept)}
+
+
+def _fields(run: Run) -> Node:
+    inputs: dict[str, Inputs] = {
+        "finetuning": f"params:runs.{run.name}",
+        "start": names.pretrained(run.variant.model),
+        "train_on": names.questions(run.train.questions) if run.train else None,
+        "examples": {part.key: names.questions(part.questions) for part in run.predict},
+    }
+    outputs = {kind: f"{run.name}.{kind}" for kind in ("cells", "history")}
+    return wire(fields.learn_and_fill, inputs, outputs, "train", run.name, ("train",))
 
 
 def _finetuning(grid: Grid, run: Run) -> Node:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_qa.analysis.scores import OURS, rows_of, score_table
+from robust_qa.analysis.scores import OURS, are_cells, f1_by_seed, rows_of, score_table
 from robust_qa.answering.settings import ReaderSettings
 from robust_qa.errors import UserError
 from robust_qa.studies.clusters import nearest_cluster
@@ -47,6 +47,19 @@ def score_runs(
             split=key,
         )
         for seed, run in logits.items()
+        for key, part in examples.items()
+    ]
+    return pd.concat(tables, ignore_index=True), histories
+
+
+def score_cells(
+    examples: Examples, cells: dict[str, pd.DataFrame], histories: dict[str, Any], variant: str
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    from robust_qa.studies.findings.fields import cell_table
+
+    tables = [
+        cell_table(part, rows_of(run, split=key), variant=variant, seed=int(seed), split=key)
+        for seed, run in cells.items()
         for key, part in examples.items()
     ]
     return pd.concat(tables, ignore_index=True), histories
@@ -152,6 +165,8 @@ def compare(
         "pairs": tables.pair_table(scores, variants, split),
         "disagreements": disagreements(reported, labelled),
     }
+    if are_cells(answers):
+        found["fields"] = tables.field_table(answers, variants)
     if comparison.published:
         found["published"] = tables.published_table(scores, variants, comparison.published, split)
     return found
@@ -204,7 +219,7 @@ def trace_curves(
         for name in names
     }
     table = curve_table(reported, points, unit)
-    levels = {name: own["f1"].mean() for name, own in reported.items() if name not in points}
+    levels = {name: f1_by_seed(own).mean() for name, own in reported.items() if name not in points}
     return table, worth_table(table, verdicts, points, unit), curve_plot(table, unit, levels)
 
 

@@ -38,8 +38,15 @@ def _by_seed(variant: Resolved, kind: str) -> dict[str, str]:
 def _scoring(grid: Grid, variant: Resolved) -> Iterator[Node]:
     """These lie in the variant's namespace, so that kedro-viz draws all its seeds as one box."""
     name, sets = variant.name, grid.scored_sets(variant)
+    examples = {part.key: names.questions(part.questions) for part in sets}
+    histories, scored = _by_seed(variant, "history"), [f"{name}.answers", f"{name}.training"]
+    if grid.study.documents:
+        cells = _by_seed(variant, "cells")
+        filled: dict[str, Inputs] = {"examples": examples, "cells": cells, "histories": histories}
+        yield wire(nodes.score_cells, filled, scored, "score", name, variant=name)
+        return
     shared: dict[str, Inputs] = {
-        "examples": {part.key: names.questions(part.questions) for part in sets},
+        "examples": examples,
         "windows": {part.key: names.windows(part) for part in sets},
         "reader": f"params:readers.{name}",
     }
@@ -58,9 +65,8 @@ def _scoring(grid: Grid, variant: Resolved) -> Iterator[Node]:
             nodes.plot_growth, {"growth": outputs[1]}, f"figure__{name}-growth", "plot", name
         )
         return
-    runs = {"logits": _by_seed(variant, "logits"), "histories": _by_seed(variant, "history")}
-    outputs = [f"{name}.answers", f"{name}.training"]
-    yield wire(nodes.score_runs, shared | runs, outputs, "score", name, variant=name)
+    runs = {"logits": _by_seed(variant, "logits"), "histories": histories}
+    yield wire(nodes.score_runs, shared | runs, scored, "score", name, variant=name)
     if isinstance(variant.settings, Mixture):
         inputs = shared | {"gating": _by_seed(variant, "gating")}
         yield wire(nodes.diagnose_mixture, inputs, f"{name}.diagnosis", "diagnose", name)
@@ -112,7 +118,10 @@ def _comparison(grid: Grid, name: str) -> Node:
     comparison, parameters = grid.comparisons[name], f"params:comparisons.{name}"
     variants = [grid.variants[variant] for variant in comparison.variants]
     tables = ["verdicts", "summary", "domains", "spread", "pairs"]
-    tables += ["published"] * bool(comparison.published)
+    if grid.study.documents:
+        tables.append("fields")
+    if comparison.published:
+        tables.append("published")
     return wire(
         nodes.compare,
         {

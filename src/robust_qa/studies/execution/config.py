@@ -145,6 +145,12 @@ class StudyConfigLoader(OmegaConfigLoader):
         catalog = super().__getitem__("catalog")
         if study.adapt:
             catalog["own_files"]["files"] = list(study.adapt.files.paths)
+        if study.documents:
+            catalog["documents"] = {
+                "type": "robust_qa.datasets.questions.DocumentsDataset",
+                "files": list(study.documents),
+                "metadata": {"kedro-viz": {"layer": "raw"}},
+            }
         catalog["corpus"] |= {
             "folder": study.corpus.path,
             "splits": list(request.splits),

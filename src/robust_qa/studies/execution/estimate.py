@@ -5,8 +5,10 @@ from functools import cache, partial
 
 import numpy as np
 
+from robust_qa.adaptation.fields.fitting import ReaderPlan, cheaper_plans
 from robust_qa.adaptation.plan import Workload
 from robust_qa.adaptation.settings import Adaptation
+from robust_qa.adaptation.starts import load_starts
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.checkpoint import load_tokenizer
 from robust_qa.model.speed import Speed
@@ -22,6 +24,8 @@ from robust_qa.task.windows import cut_windows
 
 _MEASURED = 2000  # questions of each set; the rest are taken to be like them
 _LOGIT_BYTES = 8
+# Typical of contracts. What a reader is shown of a cell is known only once the search is learned.
+_CELL_TOKENS, _SECONDS_TO_LEARN_A_CELL, _SECONDS_TO_FILL_A_CELL = 300, 0.06, 0.004
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,19 @@ def adapting_seconds(examples: list[Example], settings: Adaptation, speed: Speed
     return Workload(examples, speed).seconds(settings)
 
 
+def field_seconds(
+    learned: int, filled: int, settings: Adaptation, speed: Speed, plan: ReaderPlan | None = None
+) -> float:
+    """From the numbers of cells. Without a `plan`, it is that of `adapt`."""
+    plan = plan or next(cheaper_plans(settings.recipe.epochs, settings.validation.folds))
+    seconds = _SECONDS_TO_LEARN_A_CELL * learned + _SECONDS_TO_FILL_A_CELL * filled
+    lengths = np.full(learned + filled, _CELL_TOKENS)
+    for start in load_starts(settings) if plan.reads else ():
+        seconds += speed.prediction(start.architecture, lengths, False, start.fast)
+        seconds += plan.folds * start.training_seconds(speed, lengths[:learned], plan.epochs)
+    return seconds
+
+
 class Estimator:
     """Needs no augmentation or embedding: a copy is as long as its original, a cluster is 1 / k."""
 
@@ -44,6 +61,8 @@ class Estimator:
         self._lengths = cache(self._measure)
 
     def cost(self, run: Run) -> Cost:
+        if self.grid.study.documents:
+            return self._cost_of_fields(run)
         settings, model = run.settings, read_architecture(locate_model(run.variant.model))
         predicted = np.concatenate([self.lengths(windows) for windows in run.predict])
         models, fast = 1, isinstance(settings, Finetuning) and settings.predicting.fast_prediction
@@ -74,6 +93,16 @@ class Estimator:
         with without_warnings():
             questions = len(self._stand_ins(run.train.questions)) if run.train else 0
         return Cost(models * seconds, models * disk, questions)
+
+    def _cost_of_fields(self, run: Run) -> Cost:
+        settings = run.settings
+        assert run.train and isinstance(settings, Finetuning)
+        sets = run.train, *run.predict
+        with without_warnings():
+            learned, *filled = (len(self._stand_ins(part.questions)) for part in sets)
+        how, adaptation = settings.per_domain, settings.adaptation(run.variant.model, 0)
+        plan = ReaderPlan(settings.recipe.epochs, how.folds, reads=how.reader)
+        return Cost(field_seconds(learned, sum(filled), adaptation, self.speed, plan), 0, learned)
 
     def lengths(self, windows: WindowSet) -> np.ndarray:
         return self._lengths(windows.questions, windows.model, windows.windowing)

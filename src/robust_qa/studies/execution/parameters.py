@@ -23,6 +23,7 @@ _adapter: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
 _hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 _STUDY_KEYS = ("seeds", "execution")  # beside the fields of Study
 _VARIANT_KEYS = ("seeds", "title")  # beside those of its kind
+_PATH_LISTS = "adapt.files.paths", "adapt.files.documents", "corpus.documents"
 _LOOKS_MISSPELT = 0.78  # difflib's ratio, which is 0.8 for one wrong letter in five
 _PARTS = "data", "recipe", "predicting", "per_domain", "search"  # which the YAML does not name
 
@@ -135,7 +136,7 @@ def _tidied(kind: Any, value: Any, where: str, also: tuple[str, ...] = ()) -> An
     if get_origin(kind) is dict and isinstance(value, Mapping):
         inner = get_args(kind)[1]
         return {str(key): _tidied(inner, entry, f"{inside}{key}") for key, entry in value.items()}
-    if where == "adapt.files.paths" and isinstance(value, str) and Path(value).exists():
+    if where in _PATH_LISTS and isinstance(value, str) and Path(value).exists():
         return [value]  # one path, with a space in it
     if get_origin(kind) is tuple and isinstance(value, str | int | float):
         return str(value).split()

@@ -12,7 +12,7 @@ from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.speed import START_SECONDS, Speed, duration, measure_speed
 from robust_qa.progress import without_warnings
 from robust_qa.studies.execution.config import active_loader
-from robust_qa.studies.execution.estimate import Cost, Estimator, adapting_seconds
+from robust_qa.studies.execution.estimate import Cost, Estimator, adapting_seconds, field_seconds
 from robust_qa.studies.execution.preflight import check_models, check_upstream
 from robust_qa.studies.execution.receipts import Receipts, trains
 from robust_qa.studies.execution.runner import receipts_folder
@@ -88,9 +88,11 @@ def _costs(grid: Grid, catalog: Any, speed: Speed) -> Callable[[str], Cost] | No
         examples = node.run({name: catalog.load(name) for name in node.inputs})["examples"]
     if grid.study.adapt:
         size = 4 * read_architecture(locate_model(grid.study.defaults.start)).parameters
-        return lambda _: Cost(
-            adapting_seconds(examples, grid.study.adaptation, speed), size, len(examples)
-        )
+        if grid.study.documents:
+            seconds = field_seconds(len(examples), 0, grid.study.adaptation, speed)
+        else:
+            seconds = adapting_seconds(examples, grid.study.adaptation, speed)
+        return lambda _: Cost(seconds, size, len(examples))
     estimator, runs = Estimator(grid, examples, speed), {run.name: run for run in grid.runs}
     return lambda name: estimator.cost(runs[name])
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
-from robust_qa.analysis.scores import METRICS, rows_of, seed_scores
+from robust_qa.analysis.scores import metrics_of, rows_of, seed_scores
 from robust_qa.analysis.significance import LEVEL
 from robust_qa.studies.findings.style import label, legend_above, sheet, styles
 
@@ -22,7 +22,7 @@ def boxplot(scores: pd.DataFrame, variants: Sequence[str], pairs: pd.DataFrame) 
     names = [label(name) for name in variants]
     row_height = 0.25 + 0.17 * max(name.count("\n") + 1 for name in names)
     figure, axes = sheet(1.0 + row_height * len(variants), panels=2, share_y=True)
-    for axis, (metric, title) in zip(axes, METRICS.items(), strict=True):
+    for axis, (metric, title) in zip(axes, metrics_of(scores).items(), strict=True):
         for row, name in enumerate(variants):
             values = seed_scores(scores, name, metric)
             if len(values) > 2:
@@ -84,7 +84,7 @@ def sweep_plot(
     """Each variant at its value of `key`. A `baseline` with no place on that axis is a level."""
     figure, axes = sheet(3.2, panels=2)
     variants = sorted(values, key=values.__getitem__)
-    for axis, (metric, title) in zip(axes, METRICS.items(), strict=True):
+    for axis, (metric, title) in zip(axes, metrics_of(scores).items(), strict=True):
         runs = [seed_scores(scores, name, metric) for name in variants]
         handles = axis.plot([seeds.mean() for seeds in runs], color="C1", marker="s")
         for place, seeds in enumerate(runs):

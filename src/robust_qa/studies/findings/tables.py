@@ -7,7 +7,17 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from robust_qa.analysis.scores import ALL, COURSE, MACRO, METRICS, OURS, rows_of, seed_scores
+from robust_qa.analysis.scores import (
+    ALL,
+    COURSE,
+    MACRO,
+    METRICS,
+    OURS,
+    metrics_of,
+    rows_of,
+    score_table,
+    seed_scores,
+)
 from robust_qa.analysis.significance import holm
 from robust_qa.studies.findings.scoring import is_course_data
 from robust_qa.studies.findings.seed_tests import brown_forsythe, f_test, welch
@@ -33,10 +43,10 @@ def summary_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame
     rows = []
     for (split, variant), runs in _in_order(scores, variants):
         row = {"split": split, "variant": variant, "seeds": runs["seed"].nunique()}
-        for metric, label in METRICS.items():
+        for metric, label in metrics_of(scores).items():
             row |= _mean_and_deviation(label, seed_scores(runs, variant, metric))
         if _of_the_course(runs):
-            for metric, label in METRICS.items():
+            for metric, label in metrics_of(scores).items():
                 values = seed_scores(runs, variant, metric, rule=COURSE)
                 row |= _mean_and_deviation(f"{label}, course's rule", values)
         rows.append(row)
@@ -49,11 +59,16 @@ def domain_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
         row = {"split": split, "variant": variant}
         domains = [domain for domain in runs["domain"].unique() if domain not in (ALL, MACRO)]
         for domain in [*domains, MACRO]:
-            for metric, label in METRICS.items():
+            for metric, label in metrics_of(scores).items():
                 values = seed_scores(runs, variant, metric, domain=domain)
                 row |= _mean_and_deviation(f"{domain} {label}", values)
         rows.append(row)
     return pd.DataFrame(rows)
+
+
+def field_table(answers: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
+    scores = score_table(answers[answers["variant"].isin(variants)].assign(domain=answers["field"]))
+    return domain_table(scores, variants).filter(regex=f"^(?!{MACRO} )")
 
 
 def _in_order(scores: pd.DataFrame, variants: Sequence[str]) -> list[tuple[tuple, pd.DataFrame]]:
@@ -65,7 +80,7 @@ def _in_order(scores: pd.DataFrame, variants: Sequence[str]) -> list[tuple[tuple
 def spread_table(scores: pd.DataFrame, variants: Sequence[str], split: str) -> pd.DataFrame:
     """Each variant's spread over seeds against the baseline's. F1 and EM are one family."""
     baseline, rows = variants[0], []
-    for metric, label in METRICS.items():
+    for metric, label in metrics_of(scores).items():
         b, *others = (seed_scores(scores, name, metric, split=split) for name in variants)
         rows += [
             (
@@ -88,7 +103,7 @@ def spread_table(scores: pd.DataFrame, variants: Sequence[str], split: str) -> p
 def pair_table(scores: pd.DataFrame, variants: Sequence[str], split: str) -> pd.DataFrame:
     """Welch's test over seeds, for every pair. It speaks of these very questions only."""
     tables = []
-    for metric, label in METRICS.items():
+    for metric, label in metrics_of(scores).items():
         of = {name: seed_scores(scores, name, metric, split=split) for name in variants}
         rows = [
             (a, b, label, of[a].mean() - of[b].mean(), welch(of[a], of[b]))
