@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -18,17 +19,23 @@ from robust_qa.labels.field_tables.scoring import score_tables
 from robust_qa.task.values import cell_counts, learn_kind
 
 
-def run(*words: object, source: Path | None = None) -> tuple[str, float, float]:
-    """A command's output, its CPU seconds and its peak memory in GB. `source` is another tree's."""
+def run(*words: object, source: Path | None = None) -> tuple[str, float, float, float]:
+    """A command's output, seconds, CPU seconds and peak GB. `source` is another tree's code."""
     environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
     command = [sys.executable, "-m", "robust_qa", *map(str, words)]
+    began = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{' '.join(command)} failed")
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
+    return (
+        output,
+        time.perf_counter() - began,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / 1e6,
+    )
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -66,7 +73,7 @@ def main() -> None:
         out.mkdir(parents=True, exist_ok=True)
         read_table(folder / "train.csv")[: options.rows].to_csv(table := out / "table.csv")
         budget = ["--minutes", options.minutes] if options.minutes else []
-        said, seconds, memory = run(
+        said, seconds, cpu, memory = run(
             "adapt", table, "--documents", folder / "train", "--out", out, *budget
         )
         exact = [] if (out / "model-onnx").exists() else ["--no-export"]
@@ -74,7 +81,7 @@ def main() -> None:
             "answer", "--documents", folder / options.on, "--model", out / "model", *exact
         )
         figures = scored(folder / f"{options.on}.csv", lines, out / f"{options.on}-filled.csv")
-        figures |= {"adapt, CPU minutes": seconds / 60, "GB": memory}
+        figures |= {"minutes to adapt": seconds / 60, "CPU minutes": cpu / 60, "GB": memory}
         estimate = re.search(r"\((F1 .*?)\)", said)[1]
         words = ", ".join(f"{name} {value:.1f}" for name, value in figures.items())
         print(f"{out.name} on {options.on}: {words}; the report said {estimate}", flush=True)

@@ -12,6 +12,7 @@ from tiny import asked, save_tiny_model
 
 from robust_qa import Reader, adapt, fit
 from robust_qa.__main__ import main
+from robust_qa.adaptation.fields.findings import f1_interval
 from robust_qa.adaptation.fields.judging import check_below
 from robust_qa.adaptation.fields.learning import are_fields
 from robust_qa.adaptation.fields.softmax import Case, Problem, value_choices
@@ -204,3 +205,8 @@ def test_a_corrected_workbook_teaches_only_what_a_person_changed(adapted, tmp_pa
     assert new[["document", "field", "label"]].to_numpy().tolist() == [
         ["quillon.txt", "Parties", "Tobias Wren"]
     ]
+
+
+def test_a_few_documents_without_an_error_do_not_prove_a_perfect_model():
+    cells = pd.DataFrame({"unit": range(16), "matched": 4, "given": 4, "wanted": 4})
+    assert f1_interval(cells) == pytest.approx((100, 94.3, 100), abs=0.1)

@@ -9,6 +9,7 @@ import pandas as pd
 from robust_qa.adaptation.folds import question_table
 from robust_qa.adaptation.gains import mean_and_error
 from robust_qa.answering.reader import Reader
+from robust_qa.model.device import release_freed_memory
 from robust_qa.model.export import export_int8
 from robust_qa.progress import without_warnings
 from robust_qa.task.examples import Example
@@ -23,6 +24,7 @@ def export_with_loss(
 ) -> dict[str, float]:
     """It is `kept` unless it loses more than is affordable, and more than chance would explain."""
     export_int8(model, export, examples=examples)
+    release_freed_memory()
     scored = examples[:: -(-len(examples) // _SCORED) or 1]
 
     def f1(reader: Reader) -> pd.Series:

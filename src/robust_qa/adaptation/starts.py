@@ -17,6 +17,7 @@ from robust_qa.errors import UserError
 from robust_qa.files.store.finished import Store
 from robust_qa.hub import Architecture, locate_model, read_architecture
 from robust_qa.model.checkpoint import load_model, load_tokenizer
+from robust_qa.model.device import release_freed_memory
 from robust_qa.model.encoder import LAYOUTS
 from robust_qa.model.predict import predict
 from robust_qa.model.speed import Speed
@@ -102,6 +103,7 @@ class Finetuned:
     @cached_property
     def _trained(self) -> PreTrainedModel:
         assert self.training is not None
+        release_freed_memory()  # of the fold before
         model = load_model(self.start.folder, device=self.start.device)
         finetune_and_merge(model, self.training, self.start.recipe, name=self.name)
         return model
@@ -126,6 +128,7 @@ class Finetuned:
         """Free the weights' memory."""
         for name in ("_untrained", "_trained", "_ends"):
             vars(self).pop(name, None)
+        release_freed_memory()
 
     def predictor(self, blend: float = 0.0) -> Predict:
         def compute(windows: Windows) -> np.ndarray:

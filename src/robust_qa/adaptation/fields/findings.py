@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
 from robust_qa.adaptation.fields.learning import Column
 from robust_qa.adaptation.findings import USABLE, Findings
@@ -30,6 +31,10 @@ def f1_interval(cells: pd.DataFrame) -> tuple[float, float, float]:
     even = np.full(len(counts), 1 / len(counts))
     draws = np.random.default_rng(0).multinomial(len(counts), even, _DRAWS)
     low, high = np.quantile(value_f1(draws @ counts), [0.025, 0.975])
+    # Resampling knows nothing of errors that a few documents happen to lack.
+    matched, given, wanted = counts.sum(axis=0).tolist()
+    least = binomtest(matched, max((given + wanted + 1) // 2, 1)).proportion_ci(method="wilson")
+    low, high = min(low, 100 * least.low), max(high, 100 * least.high)
     return float(value_f1(counts.sum(axis=0))), float(low), float(high)
 
 
