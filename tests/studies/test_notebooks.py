@@ -34,5 +34,5 @@ def test_a_notebook_is_stored_bare_and_runs_on_a_finished_study(sample_study, na
 
 def test_the_notebook_on_curves_runs_on_a_table_of_fields(field_study):
     shown = outputs_of("4-a-learning-curve", field_study)
-    assert "With 8 documents, With the reader scores as Words alone" in shown
+    assert "With 8 documents, Words and reader scores as Words alone" in shown
     assert "Monthly rent" in shown

@@ -132,7 +132,7 @@ variants:
   untouched: {title: Untouched reader, epochs: 0}
   finetuned: {title: Finetuned reader}
   words_curve: {title: Words alone, reader: false, subsample: [4, 8, 16, 32]}
-  reader_curve: {title: With the reader, subsample: [4, 8, 16, 32]}
+  reader_curve: {title: Words and reader, subsample: [4, 8, 16, 32]}
 
 comparisons:
   reader:

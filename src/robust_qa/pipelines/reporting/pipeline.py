@@ -141,6 +141,7 @@ def _comparison(grid: Grid, name: str) -> Node:
             for variant in variants
             if isinstance(variant.settings, Finetuning)
             and not (variant.settings.recipe.epochs or variant.parents)
+            and not grid.study.documents  # whose folds differ from seed to seed
         ],
     )
 

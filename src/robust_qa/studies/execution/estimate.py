@@ -25,7 +25,7 @@ from robust_qa.task.windows import cut_windows
 _MEASURED = 2000  # questions of each set; the rest are taken to be like them
 _LOGIT_BYTES = 8
 # Typical of contracts. What a reader is shown of a cell is known only once the search is learned.
-_CELL_TOKENS, _SECONDS_TO_LEARN_A_CELL, _SECONDS_TO_FILL_A_CELL = 300, 0.06, 0.004
+_CELL_TOKENS, _SECONDS_TO_LEARN_A_CELL, _SECONDS_TO_FILL_A_CELL = 300, 0.03, 0.004
 
 
 @dataclass(frozen=True)
