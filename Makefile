@@ -9,11 +9,12 @@ run: .venv/installed
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-serving:
+test-serving: .venv/installed
 	$(PYTHON) -m venv --clear .venv/serving
 	.venv/serving/bin/pip install --quiet --constraint constraints.txt ./serving
 	.venv/serving/bin/robust-qa --version
 	test $$(du -sk .venv/serving | cut -f1) -lt 341796  # 350 MB
+	ROBUST_QA_SMALL_PYTHON=.venv/serving/bin/python $(BIN)/pytest tests/commands/test_serving_install.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

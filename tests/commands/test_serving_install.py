@@ -5,12 +5,15 @@ import os
 import subprocess
 import sys
 import tomllib
+from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
 import requests
 from packaging.requirements import Requirement
+from printing import print_pdf
+from reviews import get, opened, proposed, type_in
 
 from robust_qa.model.export import export_int8
 
@@ -36,23 +39,26 @@ def installed_by(requirements):
 
 @pytest.fixture(scope="module")
 def small_python(tmp_path_factory):
+    """`make test-serving` names a real one. Otherwise it is made of links."""
+    if real := os.environ.get("ROBUST_QA_SMALL_PYTHON"):
+        return partial(started, [Path(real).absolute()], "")
     packages = tmp_path_factory.mktemp("packages")
     (packages / "robust_qa").symlink_to(ROOT / "src/robust_qa")
     for package in installed_by(dependencies(ROOT / "serving")).values():
         for name in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
             if not (packages / name).exists():
                 (packages / name).symlink_to(package.locate_file(name))
+    return partial(started, [sys.executable, "-S"], packages)
 
-    def run(*arguments):
-        return subprocess.Popen(
-            [sys.executable, "-S", *map(str, arguments)],
-            env=os.environ | {"PYTHONPATH": str(packages)},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
 
-    return run
+def started(python, packages, *arguments):
+    return subprocess.Popen(
+        [*python, *map(str, arguments)],
+        env=os.environ | {"PYTHONPATH": str(packages)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +108,24 @@ def test_it_serves_an_export(small_python, export):
         finally:
             server.kill()
     assert found["answer"] == ASKED[1][found["start"] : found["end"]] != ""
+
+
+def test_it_reviews_a_pdf_and_says_that_it_cannot_learn(small_python, export, tmp_path):
+    (questions := tmp_path / "questions.txt").write_text(ASKED[0])
+    pdf, labels = print_pdf(tmp_path / "log.pdf", [ASKED[1]]), tmp_path / "labels.jsonl"
+    options = "--documents", pdf, "--labels", labels, "--model", export, "--port", 0, "--no-browser"
+    with small_python("-m", "robust_qa", "review", questions, *options) as server:
+        try:
+            url = server.stdout.readline().strip()
+            cells = opened(url)
+            assert b"review.js" in get(url) and len(proposed(cells)) == 1
+            assert get(cells.replace("cells", "pages/1"))["image"].startswith("data:image/png")
+            type_in(cells, 0, "Nora Quist")
+            assert get(f"{url}/api/progress")["cannot_learn"]
+            assert get(f"{url}/api/table.xlsx").startswith(b"PK")
+        finally:
+            server.kill()
+    assert json.loads(labels.read_bytes())["answers"]["text"] == ["Nora Quist"]
 
 
 def test_it_refuses_a_full_model_in_one_sentence(small_python, tiny_folder):

@@ -1,16 +1,24 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from robust_qa.errors import UserError
+from robust_qa.files.atomic import replacing_file
 from robust_qa.labels import read_examples
 from robust_qa.task.examples import Example
-from robust_qa.web.labels import Label, LabelFile, key_of, open_labels
-from robust_qa.web.worklist import Item, Worklist
+from robust_qa.web.review.labels import Label, LabelFile, Value, key_of, open_labels
+from robust_qa.web.review.sources import Item, Source, from_passages
+from robust_qa.web.review.worklist import Worklist
+
+
+def span(text, start):
+    return Label((Value.at(text, start),) if text else ())
+
 
 TEXT = "🚢\r\nAnn rang\u2028Bob."
 WHO, WHOM = Example("a", "Who rang?", TEXT), Example("b", "Whom did she ring?", TEXT)
-ANN, BOB, NOT_HERE = Label("Ann", 3), Label("Bob", 12), Label()
+ANN, BOB, NOT_HERE = span("Ann", 3), span("Bob", 12), Label()
 
 
 @pytest.fixture
@@ -24,15 +32,8 @@ def as_adapt_reads(path):
     return [(e.id, e.status, [(a.text, a.start) for a in e.answers]) for e in reading.examples]
 
 
-def items(count):
-    return [Item(Example(str(n), f"Question {n}?", TEXT)) for n in range(count)]
-
-
-def walk(worklist):
-    keys = [worklist.resume()]
-    while (key := worklist.place(keys[-1]).after) != keys[0]:
-        keys.append(key)
-    return keys
+def passages(count):
+    return from_passages(Example(str(n), f"Question {n}?", TEXT) for n in range(count))
 
 
 def test_labels_read_back_without_a_repair(path):
@@ -66,11 +67,10 @@ def test_a_kill_at_any_byte_of_a_label_loses_no_earlier_one(path):
 def test_labels_of_a_text_that_has_changed_are_kept_and_it_is_asked_again(path):
     LabelFile(path).set(WHO, ANN)
     edited = Example("c", WHO.question, "Then " + TEXT)
-    worklist = Worklist([Item(edited)], LabelFile(path))
-    key = worklist.resume()
-    assert (worklist.place(key).label, worklist.place(key).answered) == (None, 0)
-    worklist.decide(key, NOT_HERE, None)
-    worklist.decide(key, None, NOT_HERE)
+    worklist = Worklist(from_passages([edited]), LabelFile(path))
+    assert worklist.progress().decided == 0
+    worklist.decide(edited, NOT_HERE, None)
+    worklist.decide(edited, None, NOT_HERE)
     assert as_adapt_reads(path) == [("a", "answered", [("Ann", 3)])]
 
 
@@ -80,46 +80,52 @@ NEW = "Lease Rent: | 40 a week. The deposit of 40 is paid to Harbour Savings Ban
 
 def from_an_earlier_release(path, text, start):
     """Its lines name their document by the title alone."""
-    LabelFile(path).set(Example("a", "What?", OLD, title="a.pdf"), Label(text, start))
+    answers = {"text": [text] if text else [], "answer_start": [start] if text else []}
+    row = {"id": "a", "title": "a.txt", "question": "What?", "context": OLD, "answers": answers}
+    path.write_text(json.dumps(row | {"status": "answered" if text else "unanswerable"}) + "\n")
     return path.read_bytes()
 
 
-def review(path, text=NEW, name="a.pdf"):
-    return Worklist([Item(Example("b", "What?", text, title=name, document=name))], LabelFile(path))
+def review(path, text=NEW, name="a.txt"):
+    """With the key of its one cell."""
+    path.with_name(name).write_text(text)
+    item = Item("b", name, ["What?"], path.with_name(name))
+    worklist = Worklist(Source([item]), LabelFile(path))
+    return worklist, *worklist.cells_of(item)
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        (("40", OLD.rindex("40")), Label("40", NEW.rindex("40"))),
-        (("40", OLD.index("40")), Label("40", NEW.index("40"))),
-        (("in- demnity", OLD.index("in- ")), Label("indemnity", NEW.index("indem"))),
+        (("40", OLD.rindex("40")), span("40", NEW.rindex("40"))),
+        (("40", OLD.index("40")), span("40", NEW.index("40"))),
+        (("in- demnity", OLD.index("in- ")), span("indemnity", NEW.index("indem"))),
         (
             ("Harbour 2 Savings Bank", OLD.index("Har")),
-            Label("Harbour Savings Bank", NEW.index("Har")),
+            span("Harbour Savings Bank", NEW.index("Har")),
         ),
         (("", 0), NOT_HERE),
     ],
 )
 def test_label_of_an_earlier_reading_stays_whole_and_is_not_asked_again(path, old, new):
     stored = from_an_earlier_release(path, *old)
-    worklist = review(path)
-    assert worklist.place(worklist.resume()).label == new
+    worklist, cell = review(path)
+    assert worklist.label(cell) == new
     assert path.read_bytes() == stored
 
 
 def test_correcting_a_label_of_an_earlier_reading_replaces_it(path):
     from_an_earlier_release(path, "", 0)
-    worklist = review(path)
-    worklist.decide(worklist.resume(), Label("Lease", 0), NOT_HERE)
+    worklist, _ = review(path)
+    worklist.decide(Example("b", "What?", NEW), span("Lease", 0), NOT_HERE)
     assert as_adapt_reads(path) == [("b", "answered", [("Lease", 0)])]
 
 
-@pytest.mark.parametrize("other", [{"name": "b.pdf"}, {"text": "A bill of 40 for coal."}])
+@pytest.mark.parametrize("other", [{"name": "b.txt"}, {"text": "A bill of 40 for coal."}])
 def test_earlier_label_does_not_pass_to_another_document(path, other):
     from_an_earlier_release(path, "40", OLD.index("40"))
-    worklist = review(path, **other)
-    assert worklist.place(worklist.resume()).label is None
+    worklist, cell = review(path, **other)
+    assert worklist.label(cell) is None
 
 
 @pytest.mark.parametrize(
@@ -137,21 +143,48 @@ def test_a_second_review_of_the_same_labels_is_refused(path):
         pass
 
 
-def test_the_order_is_shuffled_and_more_questions_do_not_change_it(path):
-    few, many = (walk(Worklist(items(count), LabelFile(path))) for count in (10, 30))
-    assert few != [key_of(item.example.question, TEXT) for item in items(10)]
+def test_several_values_and_typed_ones_read_back_as_a_cell(path):
+    label = Label((Value("Zed"), Value("ANN", "Ann", 3)), as_proposed=False, chosen_by_doubt=True)
+    LabelFile(path).set(WHO, label)
+    assert [vars(own) for own in LabelFile(path).labels.values()] == [vars(label)]
+    assert as_adapt_reads(path) == [("a", "answered", [("Ann", 3)])]
+    (example,) = read_examples(path).examples
+    assert example.values == ("Zed", "ANN") and example.chosen_by_doubt
+
+
+def test_a_mere_span_does_not_make_adapt_learn_a_table(path):
+    LabelFile(path).set(WHO, span("rang\u2028Bob", 7))
+    assert read_examples(path).examples[0].values == ()
+
+
+def test_saving_keeps_the_mode_and_a_kill_leaves_no_copy_behind(path):
+    LabelFile(path).set(WHO, ANN)
+    path.chmod(0o600)
+    killed = replacing_file(path)
+    draft = killed.__enter__()
+    assert draft.stat().st_mode & 0o777 == 0o600
+    with open_labels(path) as file:
+        assert not draft.exists()
+        file.set(WHOM, BOB)
+        file.set(WHO, BOB)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_order_is_shuffled_and_more_questions_do_not_change_it():
+    few, many = ([item.key for item in passages(count).items] for count in (10, 30))
+    assert few != [key_of(f"Question {n}?", TEXT) for n in range(10)]
     assert few == [key for key in many if key in few]
 
 
-def test_a_review_resumes_after_its_last_decision_and_skipped_ones_come_last(path):
-    worklist = Worklist(items(3), LabelFile(path))
-    skipped, decided, unseen = walk(worklist)
-    worklist.decide(decided, ANN, None)
-    resumed = Worklist(items(3), LabelFile(path))
-    assert (resumed.resume(), resumed.place(unseen).upcoming) == (unseen, skipped)
+def test_a_review_resumes_at_its_last_decision_and_skipped_ones_come_last(path):
+    skipped, decided, unseen = (source := passages(3)).items
+    LabelFile(path).set(decided.origin, ANN)
+    resumed = Worklist(source, LabelFile(path))
+    assert list(resumed.following(resumed.resumed_after())) == [decided, unseen, skipped]
 
 
-def test_empty_and_repeated_questions_are_named_and_not_shown(path, caplog):
-    examples = [WHO, Example("again", WHO.question, TEXT), Example("blank", "Who?", " ")]
-    assert len(Worklist(map(Item, examples), LabelFile(path)).items) == 1
-    assert "empty: blank." in caplog.text and "already: again." in caplog.text
+def test_rows_under_a_merged_passage_are_shown_and_those_left_out_are_named(caplog):
+    rows = [Example("1", "Why?", " "), WHO, replace(WHO, id="3"), Example("4", "When?", "")]
+    shown = {item.questions[0]: item.origin.context for item in from_passages(rows).items}
+    assert shown == {WHO.question: TEXT, "When?": TEXT}
+    assert "text is empty: 'Why?'." in caplog.text and "already: 'Who rang?'." in caplog.text

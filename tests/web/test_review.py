@@ -1,24 +1,50 @@
-import errno
-import json
-import os
+import csv
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
+from textwrap import wrap
+from threading import Event
 
 import pytest
+from click.testing import CliRunner
+from crates import EAGER
 from playwright.sync_api import expect
 from printing import print_pdf
-from servers import call, real_pipeline, running
+from reviews import (
+    Knowing,
+    get,
+    look,
+    opened,
+    press,
+    proposed,
+    question,
+    ready,
+    retype,
+    reviewing,
+    type_in,
+    until,
+    values,
+)
+from servers import call
+from tiny import save_tiny_model
 
-from robust_qa.task.examples import Example
-from robust_qa.web.labels import Label, LabelFile, open_labels
-from robust_qa.web.review import review_app
-from robust_qa.web.worklist import Item, Worklist, document_items
+from robust_qa import Reader, adapt
+from robust_qa.__main__ import main
+from robust_qa.adaptation.fields import learning
+from robust_qa.adaptation.fields.findings import findings_of
+from robust_qa.files.tables import read_sheets
+from robust_qa.labels import read_examples
+from robust_qa.labels.field_tables import read_field_table
+from robust_qa.locations import SHIPPED
+from robust_qa.task.examples import Example, Status
+from robust_qa.web.review import worklist
+from robust_qa.web.review.labels import Label, open_labels
+from robust_qa.web.review.sources import from_fields, from_file, from_passages
 
-MARKUP = "<img src=x onerror=alert(1)>"
-TEXT = f"🚢🚢 Log\r\n\r\nNora Quist opened the vault 🔑 on Friday.\r\n{MARKUP}"
-ANSWERS = {"Who opened the vault?": "Nora Quist", "When was the vault opened?": "Friday"}
-ITEMS = [Item(Example(str(n), asked, TEXT, title=MARKUP)) for n, asked in enumerate(ANSWERS)]
+LEASES = SHIPPED / "examples/leases"
+NOT_HERE = {"label": {}, "replaces": None}
 
 
 @pytest.fixture
@@ -26,150 +52,200 @@ def path(tmp_path):
     return tmp_path / "labels.jsonl"
 
 
-def reviewing(items, path):
-    return running(review_app(Worklist(items, LabelFile(path)), real_pipeline().reader))
-
-
 @pytest.fixture
 def url(path):
-    with reviewing(ITEMS, path) as url:
+    source = from_passages([Example(asked, asked, "Ann rang.") for asked in ("Who?", "When?")])
+    with reviewing(source, path, Knowing({"Who?": ["Ann"], "When?": []})) as url:
         yield url
 
 
-def saved(path):
-    """Each question's answer, cut from the passage by its offset."""
-    rows = map(json.loads, path.read_bytes().splitlines())
-    return {
-        row["question"]: [
-            row["context"][start : start + len(text)]
-            for text, start in zip(*row["answers"].values(), strict=True)
-        ]
-        for row in rows
-    }
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    return save_tiny_model(tmp_path_factory.mktemp("start"), blocks=1)
 
 
-def ready(page):
-    page.wait_for_selector("body[aria-busy=false]")
-    return page
+def leases(name="old"):
+    with (LEASES / f"{name}.csv").open() as file:
+        return {row["document"].partition(".")[0]: row for row in csv.DictReader(file)}
 
 
-def press(page, key):
-    ready(page).keyboard.press(key)
-    return question(page)
+def table(path, *lines):
+    (file := path.with_name("table.csv")).write_text("\n".join(lines))
+    return file
 
 
-def question(page):
-    return ready(page).text_content("#question")
+def printed(name, folder):
+    folder.mkdir()
+    for file in (LEASES / name).iterdir():
+        lines = [line for own in file.read_text().splitlines() for line in wrap(own, 85) or [""]]
+        print_pdf(folder / f"{file.stem}.pdf", lines)
+    return folder
 
 
-def highlighted(page):
-    return ready(page).evaluate("[...CSS.highlights.get('answer')].join()")
+def run(*words):
+    return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
 
 
-def drag(page, left, right, height):
-    page.mouse.move(left, height)
-    page.mouse.down()
-    page.mouse.move(right, height, steps=2)
-    page.mouse.up()
+def test_from_pdfs_through_review_adapt_and_answer_to_a_checked_table(tmp_path, path, start, visit):
+    old, new = (printed(name, tmp_path / name) for name in ("old", "new"))
+    print_pdf(new / "unusual.pdf", ["Kiosk memo: keys handed over 3 May 2024, pitch fee 90."])
+    rows = leases("new") | {"unusual": {"Start": "2024-05-03", "Monthly rent": "90"}}
+    truth, fields = leases() | rows, ("Start", "Monthly rent")
 
-
-def drag_over(page, words):
-    box = ready(page).evaluate(
-        """words => {
-          const nodes = [...document.querySelectorAll("#text p")].map(p => p.firstChild);
-          const node = nodes.find(node => node.data.includes(words)), range = new Range();
-          range.setStart(node, node.data.indexOf(words));
-          range.setEnd(node, node.data.indexOf(words) + words.length);
-          return range.getBoundingClientRect().toJSON();
-        }""",
-        words,
-    )
-    drag(page, box["left"] + 1, box["right"] - 1, box["top"] + box["height"] / 2)
-
-
-def test_accept_correct_not_here_skip_and_undo(url, path, visit):
-    page = visit(url)
-    first = question(page)
-    assert highlighted(page) == ANSWERS[first]
-    assert (page.text_content("#text"), page.text_content("#source")) == (TEXT, MARKUP)
-
-    second = press(page, "s")
-    assert second != first and not path.exists()
-    assert press(page, "Enter") == first
-    assert saved(path) == {second: [ANSWERS[second]]}
-    assert page.inner_text("#progress").startswith("1 of 2 labelled")
-
-    press(page, "n")
-    assert saved(path)[first] == []
-    assert f"adapt {path}" in page.inner_text("#finished")
-
-    page.reload()
-    assert press(page, "u") == first and first not in saved(path)
-    drag_over(page, "ult 🔑 on Fri")
-    expect(page.locator("#answer")).to_have_text("vault 🔑 on Friday")
-    press(page, "Enter")
-    assert saved(path) == {second: [ANSWERS[second]], first: ["vault 🔑 on Friday"]}
-
-
-def test_a_second_tab_cannot_overwrite_a_label_that_it_has_not_seen(url, path, visit):
-    one, other = ready(visit(url)), ready(visit(url))
-    first = question(one)
-    press(one, "Enter")
-    assert press(other, "n") == first
-    assert "Another tab" in other.inner_text("#notice")
-    assert (other.inner_text("#origin"), saved(path)) == ("Saved", {first: [ANSWERS[first]]})
-    press(other, "n")
-    assert saved(path) == {first: []}
-
-
-def test_the_page_stays_where_the_disk_refuses_a_label(url, path, visit, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    page = visit(url)
-    first, second = question(page), press(page, "Enter")
-    with monkeypatch.context() as disk:
-        disk.setattr(os, "fsync", full)
-        assert press(page, "n") == second
-    assert "Not saved: No space left" in page.inner_text("#notice")
-    press(page, "Enter")
-    assert len(path.read_bytes().splitlines()) == 2
-    assert saved(path) == {asked: [ANSWERS[asked]] for asked in (first, second)}
-
-
-def test_a_pdfs_page_is_shown_marked_and_a_drag_across_it_selects(tmp_path, path, visit, caplog):
-    (folder := tmp_path / "logs").mkdir()
-    print_pdf(folder / "log.pdf", ["It rained all week."], ["Nora Quist opened the vault."])
-    (folder / "damaged.pdf").write_bytes(b"%PDF-1.4")
-    (questions := tmp_path / "questions.txt").write_text("Who opened the vault?")
-    with reviewing(document_items(questions, [folder], {}), path) as url:
-        page = ready(visit(url))
-        assert "damaged.pdf" in caplog.text
-        assert page.inner_text("#page-number") == "Page 2 of 2"
-        sheet, mark = (page.locator(part).bounding_box() for part in ("#sheet img", "#boxes i"))
-        point = sheet["width"] / 600  # the line starts at 40 points, and a letter takes 6
-        assert (mark["x"] - sheet["x"]) / point == pytest.approx(40, abs=1)
-        assert mark["width"] / point == pytest.approx(60, abs=1)
-        assert mark["y"] < sheet["y"] + 77 * point < mark["y"] + mark["height"]
-
-        drag(page, mark["x"] + 6 * 19 * point, mark["x"] + 6 * 24 * point, mark["y"] + 4)
-        assert highlighted(page) == "the vault"
+    def correct(page):
+        wanted = truth[look(page).text_content("#name").removesuffix(".pdf")][question(page)]
+        if values(page) != [wanted]:
+            retype(page, wanted)
         press(page, "Enter")
-    assert saved(path) == {"Who opened the vault?": ["the vault"]}
+
+    source = from_file(table(path, "document,Start,Monthly rent"), [old], path, {})
+    with reviewing(source, path, Reader.load(start), learns=True) as url:
+        page = visit(url)
+        for _ in range(6 * len(fields)):
+            correct(page)
+    quick = replace(EAGER, recipe=replace(EAGER.recipe, epochs=1))
+    adapted = adapt(path, tmp_path / "out", model=start, settings=quick, onnx=False, report=False)
+    assert "harder than most" not in adapted.summary
+    filled = tmp_path / "filled.csv"
+    assert (
+        run("answer", "--documents", new, "--model", adapted.model, "--out", filled).exit_code == 0
+    )
+    with filled.with_suffix(".details.csv").open(encoding="utf-8-sig") as file:
+        marked = {(row["Document"], row["Field"]) for row in csv.DictReader(file) if row["Check"]}
+    assert ("unusual.pdf", "Start") in marked and len(marked) < 8
+
+    reader, checked = adapted.reader, tmp_path / "checked.jsonl"
+    with reviewing(from_fields(reader.fields, [new], checked), checked, reader) as url:
+        page = visit(url)
+        for _ in marked:
+            correct(page)
+        expect(ready(page).locator("#verdict")).to_have_text(
+            "No doubtful cell is left", timeout=20_000
+        )
+        with page.expect_download() as download:
+            page.click("text=Download workbook")
+        download.value.save_as(workbook := tmp_path / "downloads/table.xlsx")
+
+    found = read_sheets(workbook, lambda cells: "Start" in cells)[0].rows()
+    assert [row.cells for row in found] == [
+        [f"{name}.pdf", *map(row.get, fields)] for name, row in rows.items()
+    ]
+    # Predictions are no labels, and those that were checked say why they were.
+    for examples in (read_field_table(workbook, new).examples, read_examples(checked).examples):
+        labels = [example for example in examples if example.status != Status.UNLABELLED]
+        assert {(example.document, example.question) for example in labels} == marked
+    assert all(example.chosen_by_doubt for example in labels)
 
 
-def test_proposals_differ_in_more_than_articles_and_punctuation(path):
-    item = Item(Example("1", "What did she open?", "She opened the vault. Yes, the vault!"))
-    with reviewing([item], path) as url:
-        key = call(f"{url}/api/start")[1]["key"]
-        texts = [span["text"] for span in call(f"{url}/api/questions/{key}")[1]["proposals"]]
-    assert len(texts) == 3
-    assert sum(text.strip(".!").removeprefix("the ") == "vault" for text in texts) == 1
+def test_adapt_says_that_labels_chosen_by_doubt_are_harder_than_most():
+    examples = read_field_table(list(leases().values())[:6], LEASES / "old").examples
+    examples = [
+        replace(e, chosen_by_doubt=e.document < "c") for e in examples if e.question == "Start"
+    ]
+    columns, _ = learning.learn_from_words(examples)
+    held_out = learning.held_out_cells(columns)
+    findings = findings_of(learning.fields_of(columns, held_out, ["Start"]), held_out, None, {}, {})
+    assert (
+        "2 of these 6 cells were labelled because a model was unsure" in findings.choice["summary"]
+    )
+
+
+def test_a_refit_holds_nothing_up_and_renews_only_what_is_not_on_show(path, start, monkeypatch):
+    quick_fields, may_end, truth = learning.quick_fields, Event(), leases()
+
+    def held(examples):
+        assert may_end.wait(120)
+        return quick_fields(examples)
+
+    def wanted(cells):
+        document = get(cells.rsplit("/", 2)[0])
+        return truth[document["name"].removesuffix(".txt")]["Monthly rent"]
+
+    monkeypatch.setattr(learning, "quick_fields", held)
+    source = from_file(table(path, "document,Monthly rent"), [LEASES / "old"], path, {})
+    with reviewing(source, path, Reader.load(start), learns=True) as url:
+        for _ in range(8):
+            type_in(cells := opened(url), 0, wanted(cells))
+        on_show = proposed(cells := opened(url))
+        assert get(f"{url}/api/progress")["learning"] and on_show != [[wanted(cells)]]
+        may_end.set()
+        until(lambda: not get(f"{url}/api/progress")["busy"])
+        assert proposed(cells) == on_show
+        following = opened(url, get(cells.rsplit("/", 2)[0])["after"])
+        assert proposed(following) == [[wanted(following)]]
+
+
+def test_a_tables_rows_count_as_decided_and_give_the_form_of_its_values(path):
+    own = table(path, "File,Start", "alder.txt,29.04.2022", "cobalt.txt,11.07.2022")
+    source = from_file(own, [LEASES / "old"], path, {})
+    assert {item.name for item in source.items[-2:]} == {"alder.txt", "cobalt.txt"}
+    with reviewing(source, path, Knowing({"What is the start?": []})) as url:
+        proposed(cells := opened(url, source.items[-1].key))
+        (value,) = get(cells)[0]["from_table"]["values"]
+        selected = call(f"{cells}/0/values", {"text": value["text"], "start": value["start"]})[1]
+        assert selected == [value] and value["text"] != value["value"]
+        assert f"adapt {own} {path} --documents" in get(f"{url}/api/start")["command"]
+    assert not path.exists()
+
+
+def test_a_value_typed_over_another_does_not_keep_its_place(path):
+    source = from_file(table(path, "document,Tenant"), [LEASES / "old/alder.txt"], path, {})
+    with reviewing(source, path, Knowing({"What is the tenant?": []})) as url:
+        draft = {"text": "COMMERCIAL", "start": 0, "typed": "Nora Quist; Zed Ltd"}
+        found = call(f"{opened(url)}/0/values", draft)[1]
+    assert [value["text"] for value in found] == ["Nora Quist", ""]
+
+
+def test_the_first_document_is_shown_before_the_others_are_read(path, monkeypatch):
+    source = from_file(table(path, "Who?"), [LEASES / "old"], path, {})
+    read_document, shown = worklist.read_document, Event()
+
+    def slow(file, name):
+        assert name == source.items[0].name or shown.wait(120)
+        return read_document(file, name)
+
+    worklist._read.cache_clear()
+    monkeypatch.setattr(worklist, "read_document", slow)
+    with reviewing(source, path, Knowing({"Who?": []})) as url:
+        assert get(opened(url))[0]["question"] == "Who?"
+        assert get(f"{url}/api/progress")["cells"] == 16
+        shown.set()
+
+
+def test_a_replaced_pdf_is_neither_shown_nor_labelled_beside_its_old_text(tmp_path, path):
+    pdf = print_pdf(tmp_path / "log.pdf", ["Ann rang."])
+    source = from_file(table(path, "Who?"), [pdf], path, {})
+    with reviewing(source, path, Knowing({"Who?": ["Ann", "Robert"]})) as url:
+        assert proposed(cells := opened(url)) == [["Ann"]]
+        print_pdf(pdf, ["Robert rang."])
+        assert call(cells.replace("cells", "pages/1"))[0] == 409
+        assert call(f"{cells}/0", NOT_HERE, "PUT")[0] == 409
+        assert proposed(opened(url)) == [["Robert"]]
+
+
+def test_the_count_follows_a_labels_file_that_is_moved_and_put_back(url, path):
+    call(f"{opened(url)}/0", NOT_HERE, "PUT")
+    cells, moved = opened(url), path.rename(path.with_name("moved.jsonl"))
+    assert get(f"{url}/api/progress")["decided"] == 0
+    status, reply = call(f"{cells}/0", NOT_HERE, "PUT")
+    assert status == 409 and "was moved or changed, and now holds 0 labels" in reply["error"]
+    moved.rename(path)
+    assert get(f"{url}/api/progress")["decided"] == 1
+
+
+def test_choices_differ_in_more_than_articles_and_punctuation_but_numbers_keep_theirs(path):
+    for texts, distinct in [
+        (["the vault.", "vault", "The vault!", "Yes"], ["the vault.", "Yes"]),
+        (["1.5%", "15%", "-15"], ["1.5%", "15%", "-15"]),
+    ]:
+        source = from_passages([Example("1", "What?", " ".join(texts))])
+        with reviewing(source, path, Knowing({"What?": texts})) as url:
+            proposed(cells := opened(url))
+            assert [own["text"] for own in get(cells)[0]["proposal"]["choices"]] == distinct
 
 
 def test_other_sites_and_host_names_are_refused(url, path):
-    key = call(f"{url}/api/start")[1]["key"]
-    decision = {"label": {"text": "", "start": 0}, "replaces": None}
+    cells = opened(url)
     for headers, status in [
         ({"Origin": "http://other.invalid"}, 403),
         ({"Origin": "null"}, 403),
@@ -177,26 +253,23 @@ def test_other_sites_and_host_names_are_refused(url, path):
         ({"Sec_Fetch_Site": "same-site", "Sec_Fetch_Dest": "document"}, 403),
         ({"Host": "other.invalid"}, 400),
     ]:
-        assert call(f"{url}/api/questions/{key}", **headers)[0] == status
-        assert call(f"{url}/api/labels/{key}", decision, "PUT", **headers)[0] == status
+        assert call(cells, **headers)[0] == status
+        assert call(f"{cells}/0", NOT_HERE, "PUT", **headers)[0] == status
     assert not path.exists()
     assert call(url, Sec_Fetch_Site="cross-site", Sec_Fetch_Dest="document")[0] == 200
 
 
 def test_no_file_but_the_pages_own_is_served(url, path):
     path.write_text("")
-    for name in ("../review.py", "..%2Freview.py", path, "api/questions/.."):
+    for name in ("../app.py", "..%2Fapp.py", path, "api/documents/.."):
         assert call(f"{url}/{name}")[0] == 404
 
 
-def test_a_label_that_is_not_in_its_place_is_refused(url, path):
-    key = call(f"{url}/api/start")[1]["key"]
-    for label in (
-        {"text": "Log", "start": 5},
-        {"text": ">", "start": -1},
-        {"text": " ", "start": 2},
-    ):
-        assert call(f"{url}/api/labels/{key}", {"label": label, "replaces": None}, "PUT")[0] == 422
+def test_a_label_that_is_not_one_span_in_its_place_is_refused(url, path):
+    cells = opened(url)
+    for text, start in [("Ann", 1), (".", -1), (" ", 3), ("", -1)]:
+        label = {"values": [{"value": text or "typed", "text": text, "start": start}]}
+        assert call(f"{cells}/0", {"label": label, "replaces": None}, "PUT")[0] == 422
     assert not path.exists()
 
 
@@ -210,12 +283,22 @@ def killed_afterwards(*arguments):
             process.kill()
 
 
-def test_a_killed_command_has_lost_nothing(tmp_path, path, tiny_folder):
-    (table := tmp_path / "asked.csv").write_text("question,context\nWho?,Ann rang.\nWhen?,At noon.")
-    options = "--labels", path, "--model", tiny_folder, "--no-browser"
-    with killed_afterwards("review", table, *options) as url:
+def test_a_killed_command_has_lost_nothing(path, start):
+    asked = table(path, "question,context", "Who?,Ann rang.", "When?,At noon.")
+    with killed_afterwards(
+        "review", asked, "--labels", path, "--model", start, "--no-browser"
+    ) as url:
         assert url.startswith("http://127.0.0.1:")
-        key = call(f"{url}/api/start")[1]["key"]
-        call(f"{url}/api/labels/{key}", {"label": {}, "replaces": None}, "PUT")
+        call(f"{opened(url)}/0", NOT_HERE, "PUT")
     with open_labels(path) as file:
-        assert file.labels == {key: Label()}
+        assert list(file.labels.values()) == [Label()]
+
+
+def test_the_command_ends_in_one_sentence_without_fields_or_with_a_broken_model(path, start):
+    options = "--labels", path, "--model", start, "--no-browser", "--port", 0
+    refused = run("review", "--documents", LEASES / "old", *options)
+    assert refused.exit_code == 1 and "no fields of its own" in refused.stderr
+    asked = table(path, "question,context", "Who?,Ann rang.")
+    with ThreadPoolExecutor(1) as thread:  # the browser's driver has this thread's event loop
+        refused = thread.submit(run, "review", asked, *options, "--device", "abacus").result()
+    assert refused.exit_code == 1 and "abacus" in refused.stderr.splitlines()[-1]

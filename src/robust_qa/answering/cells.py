@@ -28,6 +28,7 @@ class Cell:
     confidence: float = 0.0
     check: bool = True  # a person should look at it
     reason: str | None = None  # a doubt that is not in the confidence, such as a lost page
+    confirmed: bool = False  # a person has decided it
 
     @property
     def text(self) -> str:

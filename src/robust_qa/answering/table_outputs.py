@@ -88,7 +88,7 @@ def _details(cell: Cell) -> Sequence[Any]:
         cell.field,
         cell.text,
         "yes" if cell.check else "",
-        "",
+        "yes" if cell.confirmed else "",
         round(float(cell.confidence), 3),
         pages[0] if len(pages) == 1 else "; ".join(map(str, pages)),
         "\n".join(dict.fromkeys(" ".join(sentence.split()) for sentence in sentences)),

@@ -125,6 +125,8 @@ def _note(cell: Cell) -> str:
     sure = f"{min(cell.confidence, 0.99):.0%} sure"
     if not cell.values:
         sure += " that the document has none"
+    if cell.confirmed:
+        sure = CONFIRMED
     lines = [f"Check this: {sure}." if cell.check else f"{sure}."]
     if cell.reason:
         lines.append(cell.reason)

@@ -1,5 +1,6 @@
 """`robust-qa review`."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -8,12 +9,14 @@ from robust_qa.commands.options import no_export_option, reading_options
 
 
 @click.command()
-@click.argument("questions", type=click.Path(path_type=Path))
+@click.argument(
+    "file", metavar="[QUESTIONS | TABLE]", required=False, type=click.Path(path_type=Path)
+)
 @click.option(
     "--documents",
     type=click.Path(path_type=Path),
     multiple=True,
-    help="A file or folder to ask the QUESTIONS of. Repeatable.",
+    help="A file or folder of documents. Repeatable.",
 )
 @click.option(
     "--labels",
@@ -28,7 +31,7 @@ from robust_qa.commands.options import no_export_option, reading_options
 @no_export_option
 @reading_options
 def review(
-    questions: Path,
+    file: Path | None,
     documents: tuple[Path, ...],
     labels: Path,
     model: str | None,
@@ -41,30 +44,50 @@ def review(
 ) -> None:
     """Confirm or correct proposed answers in a local page, and so make labels for `adapt`.
 
-    Without --documents, QUESTIONS holds a passage for each question.
+    Each document is asked the QUESTIONS, or the headings of a TABLE, or else the fields of an
+    adapted model. Without --documents, QUESTIONS holds a passage for each question.
     """
+    from robust_qa.answering.fields.model import Fields
     from robust_qa.answering.reader import Reader
     from robust_qa.files.output import check_writable
     from robust_qa.hub import DEFAULT_MODEL
     from robust_qa.labels.inputs import read_inputs
     from robust_qa.model.fast_form import fast_form
-    from robust_qa.web.labels import open_labels
-    from robust_qa.web.review import review_app
-    from robust_qa.web.server import LOOPBACK, listen, run, url_of
-    from robust_qa.web.worklist import Item, Worklist, document_items
+    from robust_qa.model.loading import model_folder
+    from robust_qa.web.review import sources
+    from robust_qa.web.review.app import review_app
+    from robust_qa.web.review.background import Background
+    from robust_qa.web.review.labels import open_labels
+    from robust_qa.web.review.worklist import Worklist
+    from robust_qa.web.server import LOOPBACK, listen, server_of, url_of
 
-    check_writable(labels, [".jsonl"], inputs=[questions])
-    with open_labels(labels) as file, listen(LOOPBACK, port) as listener:
-        if documents:
-            items = document_items(questions, documents, columns)
+    if not (file or documents):
+        raise click.UsageError(
+            "Name the --documents to review, or a file of questions and passages."
+        )
+    check_writable(labels, [".jsonl"], inputs=[file] if file else [])
+    name = model or DEFAULT_MODEL
+
+    def load_reader() -> Reader:
+        return Reader.load(name if no_export else fast_form(name, device), device=device)
+
+    with open_labels(labels) as decided, listen(LOOPBACK, port) as listener:
+        fields = Fields.load(model_folder(name))
+        if not file:
+            source = sources.from_fields(fields, documents, labels)
+        elif documents:
+            source = sources.from_file(file, documents, labels, columns)
         else:
-            items = map(Item, read_inputs([questions], columns, no_answer))
-        worklist, model = Worklist(items, file), model or DEFAULT_MODEL
-        reader = Reader.load(model if no_export else fast_form(model, device), device=device)
-        app = review_app(worklist, reader)
+            source = sources.from_passages(read_inputs([file], columns, no_answer))
+        background = Background(Worklist(source, decided), load_reader, fields is not None)
+        server = server_of(review_app(background))
         click.echo(url_of(listener))
         click.echo(f"Each decision is saved to {labels} at once. Ctrl+C stops.", err=True)
         if not no_browser:
             click.launch(url_of(listener))
-        run(app, listener)
-    click.echo(f"{labels} holds {len(file.labels)} labels.", err=True)
+        with (
+            suppress(KeyboardInterrupt),
+            background.running(on_error=lambda: setattr(server, "should_exit", True)),
+        ):
+            server.run([listener])
+    click.echo(f"{labels} holds {len(decided.labels)} labels.", err=True)

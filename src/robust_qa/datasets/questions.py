@@ -18,7 +18,7 @@ from robust_qa.task.examples import Answer, Example, Status
 
 _PLAIN_FIELDS = [field.name for field in fields(Example) if field.name != "answers"]
 # Stored only where they are used, so that other sets keep the bytes that their receipts know.
-_OF_DOCUMENTS = "document", "values"
+_OF_DOCUMENTS = "document", "values", "chosen_by_doubt"
 
 
 class QuestionsDataset(LocalDataset):

@@ -18,11 +18,8 @@ def replacing_file(path: Path) -> Iterator[Path]:
     """Yield a draft beside `path`, which takes its place and its mode if the block succeeds."""
     path = path.resolve()  # replacing a link would leave the file behind it stale
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The file's own name may be as long as a name can be. Two writers never share a draft.
-    prefix = f".{zlib.crc32(os.fsencode(path.name)):08x}-"
-    for leftover in path.parent.glob(f"{prefix}*.draft"):  # of a command that was killed
-        leftover.unlink(missing_ok=True)
-    draft = path.with_name(f"{prefix}{uuid.uuid4().hex}.draft")
+    remove_drafts(path)
+    draft = path.with_name(f"{_draft_prefix(path)}{uuid.uuid4().hex}.draft")  # never shared
     try:
         draft.touch()
         if path.exists():
@@ -33,6 +30,17 @@ def replacing_file(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Those that a killed command has left."""
+    for leftover in path.parent.glob(f"{_draft_prefix(path)}*.draft"):
+        leftover.unlink(missing_ok=True)
+
+
+def _draft_prefix(path: Path) -> str:
+    """The file's own name may be as long as a name can be."""
+    return f".{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
 @contextmanager

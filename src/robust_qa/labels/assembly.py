@@ -79,7 +79,8 @@ def assemble(
             remarks.append((Kind.REPEATED, f"repeats {first}"))
         notes.extend(Note(id, kind, f"{remark} ({record.place})") for kind, remark in remarks)
         example = Example(id, record.question, record.context, answers, status, record.title)
-        examples.append(replace(example, document=record.document, values=record.values))
+        example = replace(example, document=record.document, values=record.values)
+        examples.append(replace(example, chosen_by_doubt=record.chosen_by_doubt))
     rows = [[record.row for record in group if record.row] for group in groups]
     return Contents(examples, layout or container, notes, rows)
 

@@ -47,6 +47,7 @@ class Record:
     declared: Status | None  # what the file itself says about a question without answers
     document: str = ""
     values: tuple[str, ...] = ()
+    chosen_by_doubt: bool = False
     layout: str = ""  # empty for a flat row
     filled: bool = False  # the passage comes from the row above
     empty_list: bool = False  # SQuAD 2.0's way to say "unanswerable", and a test set's "hidden"
@@ -64,6 +65,7 @@ def object_record(fields: dict[str, Any], columns: Columns, place: str) -> Recor
     # Only in the clean layout; in other people's files the key may mean anything.
     if record.verdict in _STATUSES and isinstance(fields.get("values"), list):
         record.values = tuple(text_of(value, "value", place) for value in fields["values"])
+    record.chosen_by_doubt = fields.get("chosen_by_doubt") is True
     return record
 
 

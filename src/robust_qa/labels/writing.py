@@ -31,7 +31,11 @@ def example_row(example: Example) -> dict[str, Any]:
         },
         "status": example.status,
     }
-    optional = {"document": example.document, "values": list(example.values)}
+    optional = {
+        "document": example.document,
+        "values": list(example.values),
+        "chosen_by_doubt": example.chosen_by_doubt,
+    }
     return row | {key: value for key, value in optional.items() if value}
 
 

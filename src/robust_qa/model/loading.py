@@ -24,19 +24,24 @@ class Runner:
     predict: Callable[[Windows], np.ndarray]
 
 
-def load_runner(model: str | Path, device: str | None = None) -> Runner:
-    """An export is run without importing torch."""
-    folder = Path(model).expanduser()
-    if exported_files(folder):
-        if device not in (None, "cpu"):
-            raise UserError(f"An export runs on the CPU; for {device}, load the full model.")
-        return Runner(folder, _exported_tokenizer(folder), onnx_predictor(folder))
+def model_folder(model: str | Path) -> Path:
+    """Refuses what this install cannot run, without the seconds that loading takes."""
+    if exported_files(folder := Path(model).expanduser()):
+        return folder
     if not find_spec("torch"):
         raise UserError(
             f"{model} is not the folder of an export, and this install runs only those; "
             "make one with `robust-qa export` where all of robust-qa is installed."
         )
-    folder = locate_model(str(model))
+    return locate_model(str(model))
+
+
+def load_runner(model: str | Path, device: str | None = None) -> Runner:
+    """An export is run without importing torch."""
+    if exported_files(folder := model_folder(model)):
+        if device not in (None, "cpu"):
+            raise UserError(f"An export runs on the CPU; for {device}, load the full model.")
+        return Runner(folder, _exported_tokenizer(folder), onnx_predictor(folder))
     from robust_qa.model.checkpoint import load_model, load_tokenizer
     from robust_qa.model.packed import packed
     from robust_qa.model.predict import predict

@@ -45,6 +45,7 @@ class Example:
     # A cell of the user's table, in the table's own words. All of its values are wanted, where
     # any one of `answers` will do. `answers` then holds the places where they stand.
     values: tuple[str, ...] = ()
+    chosen_by_doubt: bool = False  # labelled because a model was unsure, so harder than most
 
     @property
     def label(self) -> Answer | None:

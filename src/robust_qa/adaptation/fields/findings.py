@@ -125,4 +125,11 @@ def _summary(held_out: pd.DataFrame, f1: Sequence[float], failed: Sequence[str])
         )
     else:
         words += "It marks every cell for you to check."
+    if (doubted := held_out["chosen_by_doubt"]).any():
+        words += (
+            f" Expect more on new documents: {doubted.sum()} of these {len(held_out)} cells were "
+            "labelled because a model was unsure or wrong, so they are harder than most."
+        )
+        if not doubted.all():
+            words += f" Of the others, {_percent(held_out['right'][~doubted])}% were right."
     return words + (f" It could not learn: {', '.join(failed)}." if failed else "")

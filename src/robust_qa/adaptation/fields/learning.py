@@ -224,6 +224,7 @@ def held_out_cells(columns: Sequence[Column]) -> pd.DataFrame:
                     "confidence": own.confidence,
                     **dict(zip(("matched", "given", "wanted"), counts.tolist(), strict=True)),
                     "right": np.ptp(counts) == 0,
+                    "chosen_by_doubt": example.chosen_by_doubt,
                 }
             )
     return pd.DataFrame(rows)

@@ -22,6 +22,11 @@ def bounded_odds(probability: float) -> float:
     return min(log_odds(probability), 4.5)
 
 
+def question_for(heading: str) -> str:
+    """What the reader is asked."""
+    return heading if "?" in heading else f"What is the {heading.lower()}?"
+
+
 class Text:
     """A document, with what its fields share."""
 
@@ -74,8 +79,7 @@ class Field:
 
     @property
     def question(self) -> str:
-        """What the reader is asked."""
-        return self.heading if "?" in self.heading else f"What is the {self.heading.lower()}?"
+        return question_for(self.heading)
 
     def chunks(self, text: Text) -> Stretches:
         match = features.question_match(text.words, self.heading)

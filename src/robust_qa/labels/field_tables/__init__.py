@@ -84,8 +84,15 @@ def read_field_table(table: Table, documents: Paths) -> FieldTable:
     texts = _texts({name: files[name] for name in named}, notes)
     rows = [(row, meant(row.document)) for row in grid.rows]
     labels = labels_of(grid, rows, texts, predictions, has_marks)
+    # Whoever checks only some of a row's predictions picks the doubtful and the wrong ones.
+    picked = {
+        name
+        for row, name in rows
+        for heading in row.cells
+        if (row.document, heading) in predictions.filled and (name, heading) not in labels
+    }
     examples = [
-        _example(name, heading, text, labels.get((name, heading)))
+        _example(name, heading, text, labels.get((name, heading)), name in picked)
         for name, text in texts.items()
         for heading in grid.fields
     ]
@@ -94,12 +101,20 @@ def read_field_table(table: Table, documents: Paths) -> FieldTable:
     return FieldTable(examples, grid.headings, grid.document_heading, notes)
 
 
-def _example(name: str, heading: str, text: str, values: tuple[str, ...] | None) -> Example:
+def _example(
+    name: str, heading: str, text: str, values: tuple[str, ...] | None, picked: bool
+) -> Example:
     status = Status.ANSWERED if values else Status.UNANSWERABLE
     if values is None:
         status = Status.UNLABELLED
     return Example(
-        f"{name}: {heading}", heading, text, status=status, document=name, values=values or ()
+        f"{name}: {heading}",
+        heading,
+        text,
+        status=status,
+        document=name,
+        values=values or (),
+        chosen_by_doubt=picked and values is not None,
     )
 
 

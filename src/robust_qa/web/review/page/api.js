@@ -1,13 +1,16 @@
 // Requests to the review's server.
 
-export async function request(path, options) {
+export async function fetched(path, method = "GET", data = undefined) {
+  const options = { method, body: JSON.stringify(data), headers: { "Content-Type": "application/json" } };
   const reply = await fetch(`api/${path}`, options).catch(() => {
     throw new Error("The review has stopped. Run the command again, then repeat this step.");
   });
-  if (reply.ok) return reply.json();
+  if (reply.ok) return reply;
   const { error } = await reply.json().catch(() => ({ error: reply.statusText }));
   throw Object.assign(new Error(error), { status: reply.status });
 }
+
+export const request = async (...what) => (await fetched(...what)).json();
 
 /** Keeps the last few results of `load`, so that what was asked for ahead of time is at hand. */
 export function remembering(load, most = 12) {

@@ -1,13 +1,12 @@
 // The text pane. Offsets that enter or leave it count Unicode characters, as Python does;
 // only in here do they count UTF-16 units, as JavaScript and the DOM do.
 
-const pane = document.getElementById("text-pane");
-const article = document.getElementById("text");
-// Letters of scripts that put spaces between words.
-const LETTER = String.raw`(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}])[\p{L}\p{N}\p{M}]`;
-const WORD_END = new RegExp(`(?:${LETTER})*$`, "u");
-const WORD_START = new RegExp(`^(?:${LETTER})*`, "u");
-const LONGEST_WORD = 60;
+import { $, pointIn, written } from "./dom.js";
+import { nextEdge, wholeWords } from "./words.js";
+
+const pane = $("text-pane");
+const article = $("text");
+const MOST_HITS = 1000;
 
 /** Counted from 1; 0 in a text without pages. */
 export const pageAt = (starts, offset) => starts.findLastIndex((start) => start <= offset) + 1;
@@ -22,11 +21,11 @@ export class Passage {
     this.starts = [...new Set([0, ...lines, ...pages.keys()])].sort((a, b) => a - b);
     const paragraphs = new DocumentFragment();
     this.starts.forEach((start, index) => {
-      const paragraph = paragraphs.appendChild(document.createElement("p"));
+      const paragraph = paragraphs.appendChild(written("p", text.slice(start, this.starts[index + 1])));
       if (pages.has(start)) paragraph.dataset.page = pages.get(start);
-      paragraph.append(text.slice(start, this.starts[index + 1]));
     });
     article.replaceChildren(paragraphs);
+    pane.scrollTop = this.scrolledTo = 0;
   }
 
   units(characters) {
@@ -49,7 +48,6 @@ export class Passage {
     return range;
   }
 
-  /** Highlights leave the DOM alone, so they can follow a selection while it is being made. */
   highlight(name, spans) {
     const ranges = spans.filter((span) => span.text).map((span) => this.range(span));
     CSS.highlights.set(name, new Highlight(...ranges));
@@ -72,16 +70,48 @@ export class Passage {
     return Number(firsts.findLast((first) => first.offsetTop <= middle)?.dataset.page);
   }
 
+  /** Between which characters the pointer is. Outside the pane, that is the nearest in sight. */
+  offsetAt(event) {
+    const [x, y] = pointIn(pane, event);
+    const first = article.firstChild.getBoundingClientRect();
+    const last = article.lastChild.getBoundingClientRect();
+    const caret = document.caretPositionFromPoint(
+      Math.min(Math.max(x, first.left + 1), first.right - 1),
+      Math.min(Math.max(y, first.top + 1), last.bottom - 1),
+    );
+    if (!caret || !article.contains(caret.offsetNode)) return null;
+    const before = new Range();
+    before.setStart(article, 0);
+    before.setEnd(caret.offsetNode, caret.offset);
+    return this.characters(before.toString().length);
+  }
+
+  /** Of the words on either side of `offset`. There is none beside the end of a line. */
+  wordUnder({ clientX: x, clientY: y }, offset) {
+    const holds = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
+    const words = [offset, Math.max(offset - 1, 0)].map((start) => this.between(start, start + 1));
+    return words.find((word) => word && [...this.range(word).getClientRects()].some(holds));
+  }
+
   between(start, end, exact) {
     return this.tidied(this.units(start), this.units(end), exact);
   }
 
-  selected(exact) {
-    const selection = getSelection();
-    if (selection.isCollapsed || !article.contains(selection.anchorNode)) return null;
-    const range = selection.getRangeAt(0);
-    const end = Math.min(unitsBefore(range.endContainer, range.endOffset), this.text.length);
-    return this.tidied(unitsBefore(range.startContainer, range.startOffset), end, exact);
+  /** The span with its start (side 0) or its end (side 1) moved by a word. */
+  resized(span, side, forwards) {
+    const edges = [this.units(span.start), this.units(span.start) + span.text.length];
+    edges[side] = nextEdge(this.text, edges[side], side, forwards);
+    return this.tidied(...edges, true);
+  }
+
+  /** Whatever the letter case, and wherever a line breaks. */
+  find(words) {
+    const escaped = words.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+");
+    const hits = [];
+    for (const hit of escaped ? this.text.matchAll(new RegExp(escaped, "giu")) : []) {
+      if (hits.push({ text: hit[0], start: this.characters(hit.index) }) === MOST_HITS) break;
+    }
+    return hits;
   }
 
   /** A span without the spaces around it and, unless `exact`, in whole words. */
@@ -90,19 +120,7 @@ export class Passage {
     if (!raw.trim()) return null;
     start += raw.length - raw.trimStart().length;
     end -= raw.length - raw.trimEnd().length;
-    if (!exact) {
-      const before = (at) => WORD_END.exec(this.text.slice(Math.max(at - LONGEST_WORD, 0), at))[0];
-      const after = (at) => WORD_START.exec(this.text.slice(at, at + LONGEST_WORD))[0];
-      if (after(start)) start -= before(start).length;
-      if (before(end)) end += after(end).length;
-    }
+    if (!exact) [start, end] = wholeWords(this.text, start, end);
     return { text: this.text.slice(start, end), start: this.characters(start) };
   }
-}
-
-function unitsBefore(node, offset) {
-  const range = new Range();
-  range.setStart(article, 0);
-  range.setEnd(node, offset); // collapses if the point lies before the article
-  return range.toString().length;
 }
