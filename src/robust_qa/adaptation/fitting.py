@@ -78,7 +78,7 @@ def _learn_fields(
 ) -> Fitted:
     starts = {False: load(settings)}
     columns, unlearned = learn_from_words(examples, settings.seed)
-    epochs = fields.epochs_for(columns, settings.recipe)
+    epochs = fields.epochs_for(sum(len(column.cells) for column in columns), settings.recipe)
     plans = list(fields.cheaper_plans(epochs, settings.validation.folds))
 
     def starts_of(plan: fields.ReaderPlan) -> list[Start]:

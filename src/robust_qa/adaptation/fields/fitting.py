@@ -44,11 +44,11 @@ class ReaderPlan:
         return seconds + self.folds * start.training_seconds(speed, lengths, self.epochs)
 
 
-def epochs_for(columns: Sequence[Column], recipe: Recipe) -> int:
+def epochs_for(cells: int, recipe: Recipe) -> int:
     """More than the recipe's, as there is a field's habit to learn, and most for a short table."""
     if not recipe.epochs:
         return 0
-    steps = math.ceil(sum(len(column.cells) for column in columns) / recipe.batch_size)
+    steps = math.ceil(cells / recipe.batch_size)
     return max(recipe.epochs + 1, min(math.ceil(_FEWEST_STEPS / steps), _MOST_EPOCHS))
 
 

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from robust_qa.adaptation.fields.fitting import ReaderPlan, cheaper_plans
+from robust_qa.adaptation.fields.fitting import ReaderPlan, epochs_for
 from robust_qa.adaptation.plan import Workload
 from robust_qa.adaptation.settings import Adaptation
 from robust_qa.adaptation.starts import load_starts
@@ -43,7 +43,7 @@ def field_seconds(
     learned: int, filled: int, settings: Adaptation, speed: Speed, plan: ReaderPlan | None = None
 ) -> float:
     """From the numbers of cells. Without a `plan`, it is that of `adapt`."""
-    plan = plan or next(cheaper_plans(settings.recipe.epochs, settings.validation.folds))
+    plan = plan or ReaderPlan(epochs_for(learned, settings.recipe))
     seconds = _SECONDS_TO_LEARN_A_CELL * learned + _SECONDS_TO_FILL_A_CELL * filled
     lengths = np.full(learned + filled, _CELL_TOKENS)
     for start in load_starts(settings) if plan.reads else ():
