@@ -60,7 +60,8 @@ def from_passages(examples: Iterable[Example]) -> Source:
         elif key in kept:
             repeated.append(name)
         else:
-            kept[key] = Item(key, example.title, [example.question], example)
+            title = example.title or " ".join(example.context[:60].split())
+            kept[key] = Item(key, title, [example.question], example)
     for sentence, names in (
         ("Shown with the passage above, as their own is empty", continued),
         ("Not shown, as the question or the text is empty", empty),
