@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from robust_qa.answering.cells import Cell, Row, Value
 from robust_qa.answering.documents import sentence_around
@@ -46,11 +47,12 @@ def rows_of(
             for warning in document.warnings:
                 log.warning("%s: %s", document.name, warning)
             stored = finished_rows(key, document, "fields", partial(work, document))
-            cells = [
-                Cell(**cell | {"values": tuple(Value(**v) for v in cell["values"])})
-                for cell in stored
-            ]
+            cells = [_restored(**cell) for cell in stored]
         yield Row(fields.document_heading, document.name, cells, fields.headings)
+
+
+def _restored(values: Rows, **rest: Any) -> Cell:
+    return Cell(values=tuple(Value(**value) for value in values), **rest)
 
 
 def cell_of(field: Field, found: Found, document: Document, check_below: float) -> Cell:
