@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from robust_qa.adaptation.fields.findings import COUNTS, value_f1
 from robust_qa.adaptation.folds import question_table
 from robust_qa.adaptation.gains import gain_table
+from robust_qa.analysis.scores import COUNTS, value_f1
 from robust_qa.analysis.verdicts import gain_in_words
 from robust_qa.answering.reader import Reader
 from robust_qa.errors import UserError
@@ -57,7 +57,7 @@ def _cell_scores(examples: Sequence[Example], reader: Reader) -> pd.DataFrame:
         rows += [(name, *counts, len(set(counts)) == 1) for name in ("all fields", field.heading)]
     groups = pd.DataFrame(rows, columns=["field", *COUNTS, "right"]).groupby("field", sort=False)
     scores = {"cells": groups.size(), "right, %": 100 * groups["right"].mean()}
-    return pd.DataFrame(scores).assign(F1=value_f1(groups[COUNTS].sum().to_numpy())).reset_index()
+    return pd.DataFrame(scores).assign(F1=value_f1(groups[COUNTS].sum())).reset_index()
 
 
 def in_words(scores: pd.DataFrame) -> str:

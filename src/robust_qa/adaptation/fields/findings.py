@@ -9,20 +9,19 @@ from scipy.stats import binomtest
 
 from robust_qa.adaptation.fields.learning import Column
 from robust_qa.adaptation.findings import USABLE, Findings
+from robust_qa.analysis.scores import COUNTS, value_f1
 from robust_qa.answering.fields.model import Fields
 from robust_qa.answering.reader import Reader
 from robust_qa.progress import without_warnings
 from robust_qa.task.examples import Example
 from robust_qa.task.values import cell_counts
 
-COUNTS = ["matched", "given", "wanted"]
 _DRAWS = 2000
 _BEFORE_CHARACTERS, _BEFORE_DOCUMENTS = 30_000, 4
 
 
-def value_f1(counts: np.ndarray) -> np.ndarray:
-    """From [..., matched | given | wanted] values."""
-    return 200 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1)
+def _f1_of(counts: np.ndarray) -> np.ndarray:
+    return value_f1(pd.DataFrame(np.atleast_2d(counts), columns=COUNTS)).to_numpy()
 
 
 def f1_interval(cells: pd.DataFrame) -> tuple[float, float, float]:
@@ -30,12 +29,12 @@ def f1_interval(cells: pd.DataFrame) -> tuple[float, float, float]:
     counts = cells.groupby("unit")[COUNTS].sum().to_numpy()
     even = np.full(len(counts), 1 / len(counts))
     draws = np.random.default_rng(0).multinomial(len(counts), even, _DRAWS)
-    low, high = np.quantile(value_f1(draws @ counts), [0.025, 0.975])
+    low, high = np.quantile(_f1_of(draws @ counts), [0.025, 0.975])
     # Resampling knows nothing of errors that a few documents happen to lack.
     matched, given, wanted = counts.sum(axis=0).tolist()
     least = binomtest(matched, max((given + wanted + 1) // 2, 1)).proportion_ci(method="wilson")
     low, high = min(low, 100 * least.low), max(high, 100 * least.high)
-    return float(value_f1(counts.sum(axis=0))), float(low), float(high)
+    return _f1_of(counts.sum(axis=0)).item(), float(low), float(high)
 
 
 def counts_before(columns: Sequence[Column], untouched: Reader) -> np.ndarray:
@@ -84,7 +83,7 @@ def findings_of(
         for heading, cells in held_out.groupby("field", sort=False)
     ).astype({"right before, %": "Int64"})
     after, low, high = f1_interval(held_out)
-    start = float(value_f1(np.nansum(before, axis=0))) if np.isfinite(before).any() else np.nan
+    start = _f1_of(np.nansum(before, axis=0)).item() if np.isfinite(before).any() else np.nan
     estimate = {"before": start, "after": after, "gain": after - start}
     poor = by_field["field"][by_field["F1"] < USABLE].tolist()
     choice = {
