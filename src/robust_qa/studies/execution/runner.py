@@ -59,6 +59,9 @@ def run_task(task: Task, execution: Execution, snapshots: Path) -> float:
 def run_on_worker(project: Path, task: Task, execution: Execution, snapshots: Path) -> float:
     """Hooks cannot be sent, so the worker reads the project's settings for itself."""
     open_project(project)
+    # With `parallel=True` Kedro would do this itself, but also make its logging configuration
+    # contain itself, which breaks the worker's next task.
+    task.hook_manager = Task._run_node_synchronization()
     return run_task(task, execution, snapshots)
 
 
@@ -191,7 +194,7 @@ class StudyRunner(AbstractRunner):
             self._forget_snapshots(node)  # of other settings, inputs or code
         if self._is_remote(node):
             datasets: dict[str, Any] = {n: catalog.get(n) for n in (*node.inputs, *node.outputs)}
-            task = Task(node, DataCatalog(datasets), False, run_id=self._run_id, parallel=True)
+            task = Task(node, DataCatalog(datasets), False, run_id=self._run_id)
             submit = self._get_executor(0).submit
             return submit(run_on_worker, self.project, task, self.execution, snapshots)
         task = Task(node, catalog, False, hooks, self._run_id)
