@@ -30,6 +30,7 @@ def run(*arguments):
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("robust_qa.commands.answer._reader", lambda *_, **__: FirstWord())
+    monkeypatch.setattr("robust_qa.answering.resuming.reader_key", lambda reader: None)
     Path("questions.csv").write_text("question,context,answer\nWho?,Ann rang.,Ann\n")
     Path("notes").mkdir()
     Path("notes/a.txt").write_text("Ann rang.")
