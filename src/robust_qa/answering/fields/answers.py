@@ -1,9 +1,11 @@
 """A field's cell, as a table holds it and as the answer to a question."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from robust_qa.progress import progress
 log = logging.getLogger(__name__)
 
 Find = Callable[[Sequence[tuple[Field, str]]], list[Found]]
+_DOCUMENTS_AT_ONCE = 8  # enough windows for each core to take its own
 
 
 def rows_of(
@@ -27,15 +30,9 @@ def rows_of(
 ) -> Iterator[Row]:
     """With a `reader_key`, no document's cells are worked out twice."""
 
-    def work(document: Document) -> Rows:
-        asked = [(field, document.text) for field in fields.fields.values()]
-        pairs = zip(fields.fields.values(), find(asked), strict=True)
-        return [
-            asdict(cell_of(field, found, document, fields.check_below)) for field, found in pairs
-        ]
-
     failures = 0
-    for document in progress(read_documents(files), "filling in", len(files), "document"):
+    documents = progress(read_documents(files), "filling in", len(files), "document")
+    for document, work in _in_batches(fields, documents, find):
         if isinstance(document, Failure):
             log.warning("%s", document.message)
             if (failures := failures + 1) == len(files):
@@ -46,9 +43,31 @@ def rows_of(
         else:
             for warning in document.warnings:
                 log.warning("%s: %s", document.name, warning)
-            stored = finished_rows(key, document, "fields", partial(work, document))
+            stored = finished_rows(key, document, "fields", work)
             cells = [_restored(**cell) for cell in stored]
         yield Row(fields.document_heading, document.name, cells, fields.headings)
+
+
+def _in_batches(
+    fields: Fields, documents: Iterator[Document | Failure], find: Find
+) -> Iterator[tuple[Document | Failure, Callable[[], Rows]]]:
+    """Each document, and a call that gives its cells. The first such call fills a whole batch."""
+
+    def fill(batch: list[Document]) -> dict[str, Rows]:
+        asked = [(field, document) for document in batch for field in fields.fields.values()]
+        found = find([(field, document.text) for field, document in asked])
+        cells = defaultdict(list)
+        for (field, document), own in zip(asked, found, strict=True):
+            cells[document.name].append(asdict(cell_of(field, own, document, fields.check_below)))
+        return cells
+
+    def cells_of(name: str, filled: Callable[[], dict[str, Rows]]) -> Rows:
+        return filled()[name]
+
+    while batch := list(islice(documents, _DOCUMENTS_AT_ONCE)):
+        filled = cache(partial(fill, [one for one in batch if isinstance(one, Document)]))
+        for document in batch:
+            yield document, partial(cells_of, document.name, filled)
 
 
 def _restored(values: Rows, **rest: Any) -> Cell:
