@@ -97,7 +97,7 @@ def findings_of(
         "unlearned": dict(unlearned),
         "poor": poor,
         "doubts": {heading: kind.doubt for heading, kind in fields.kinds.items() if kind.doubt},
-        "summary": _summary(held_out, (after, low, high), [*unlearned, *poor]),
+        "summary": _summary(held_out, (after, low, high), list(unlearned), poor),
     }
     folds = {"of_question": held_out["fold"].tolist(), "apart": "documents"}
     return Findings(folds, choice, by_field, held_out)
@@ -107,7 +107,9 @@ def _percent(flags: pd.Series) -> int | None:
     return round(100 * flags.mean()) if flags.notna().any() else None
 
 
-def _summary(held_out: pd.DataFrame, f1: Sequence[float], failed: Sequence[str]) -> str:
+def _summary(
+    held_out: pd.DataFrame, f1: Sequence[float], unlearned: Sequence[str], poor: Sequence[str]
+) -> str:
     advice = (
         "Use this model"
         if f1[0] >= USABLE
@@ -131,4 +133,8 @@ def _summary(held_out: pd.DataFrame, f1: Sequence[float], failed: Sequence[str])
         )
         if not doubted.all():
             words += f" Of the others, {_percent(held_out['right'][~doubted])}% were right."
-    return words + (f" It could not learn: {', '.join(failed)}." if failed else "")
+    if poor:
+        words += f" It learned these only poorly: {', '.join(poor)}."
+    if unlearned:
+        words += f" It could not learn: {', '.join(unlearned)}."
+    return words
