@@ -9,7 +9,7 @@ import pandas as pd
 
 from robust_qa import Reader
 from robust_qa.hub import DEFAULT_MODEL
-from robust_qa.labels.inputs import read_inputs
+from robust_qa.questions.labels.inputs import read_inputs
 from robust_qa.task.examples import Example
 from robust_qa.task.metrics import score_answer
 

@@ -19,17 +19,17 @@ import pandas as pd
 from abstention import on_other_passages
 
 from robust_qa import Reader, adapt
-from robust_qa.adaptation.reliability import auroc
-from robust_qa.adaptation.settings import DEFAULT_START, Adaptation
 from robust_qa.analysis.significance import difference
 from robust_qa.analysis.verdicts import gain_in_words
 from robust_qa.files.store.finished import Store
+from robust_qa.finetuning.settings import DEFAULT_START, Adaptation
 from robust_qa.hub import locate_model, read_architecture
-from robust_qa.labels.inputs import read_inputs
 from robust_qa.model.checkpoint import load_model
 from robust_qa.model.device import keep_freed_memory
 from robust_qa.model.predict import predict
 from robust_qa.model.training.finetune import finetune
+from robust_qa.questions.labels.inputs import read_inputs
+from robust_qa.questions.reliability import auroc
 from robust_qa.task.examples import Example, Status, shuffle_key
 from robust_qa.task.lengths import fitted_decoding
 from robust_qa.task.metrics import score_answer

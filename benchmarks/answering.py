@@ -24,11 +24,11 @@ from workload import machine
 
 from robust_qa import Reader
 from robust_qa.hub import DEFAULT_MODEL, locate_model
-from robust_qa.labels.inputs import read_inputs
-from robust_qa.labels.writing import write_examples
 from robust_qa.locations import SAMPLE
 from robust_qa.model.device import has_bf16
 from robust_qa.model.fast_form import fast_form
+from robust_qa.questions.labels.inputs import read_inputs
+from robust_qa.questions.labels.writing import write_examples
 from robust_qa.task.examples import Example
 
 DEFAULT, INT8_PEER = "the commands' default", "ONNX Runtime, int8"

@@ -17,10 +17,10 @@ import numpy as np
 from documents_printing import print_docx, print_html, print_pdfs, tidied
 
 from robust_qa import Reader
-from robust_qa.answering.documents import ask_document
-from robust_qa.answering.steps import Prediction
 from robust_qa.documents import Document, read_document
-from robust_qa.labels import read_examples
+from robust_qa.questions.documents import ask_document
+from robust_qa.questions.labels import read_examples
+from robust_qa.questions.steps import Prediction
 from robust_qa.task.examples import Example
 from robust_qa.task.metrics import score_answer
 from robust_qa.task.search import EVERY_WINDOW

@@ -15,7 +15,7 @@ from pathlib import Path
 import pypdfium2
 from documents_printing import print_docx, print_pdfs, tidied
 
-from robust_qa.labels import read_examples
+from robust_qa.questions.labels import read_examples
 
 DOCUMENTS, PAGES = 100, 20
 CHARACTERS = 75_000  # more than fill the pages

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from robust_qa.labels.field_tables.scoring import score_tables
-from robust_qa.task.values import cell_counts, learn_kind
+from robust_qa.tables.scoring import score_tables
+from robust_qa.values import cell_counts, learn_kind
 
 
 def run(*words: object, source: Path | None = None) -> tuple[str, float, float, float]:

@@ -16,11 +16,11 @@ import pandas as pd
 from robust_qa import Reader
 from robust_qa.analysis.significance import difference
 from robust_qa.hub import locate_model
-from robust_qa.labels.inputs import read_inputs
 from robust_qa.model.checkpoint import load_model
 from robust_qa.model.predict import predict
 from robust_qa.model.training.finetune import finetune
 from robust_qa.model.training.recipe import Recipe
+from robust_qa.questions.labels.inputs import read_inputs
 from robust_qa.task.examples import Example, shuffle_key
 from robust_qa.task.metrics import score_answer
 from robust_qa.task.windows import cut_windows

@@ -29,8 +29,8 @@ def export_small_model(folder: Path) -> None:
 
 def answer_from_long_passage(export: Path, characters: int) -> float:
     from robust_qa import Reader
-    from robust_qa.labels.inputs import read_inputs
     from robust_qa.locations import SAMPLE
+    from robust_qa.questions.labels.inputs import read_inputs
 
     text = "\n".join({e.context: None for e in read_inputs([SAMPLE / "indomain_train"], {}, ())})
     passage = (text * (characters // len(text) + 1))[:characters]

@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from robust_qa.adaptation.settings import Adaptation
 from robust_qa.analysis.scores import METRICS
-from robust_qa.answering.settings import ReaderSettings
-from robust_qa.answering.steps import read
+from robust_qa.finetuning.settings import Adaptation
 from robust_qa.hub import locate_model
 from robust_qa.model.checkpoint import load_model, load_tokenizer
 from robust_qa.model.predict import predict
+from robust_qa.model.settings import ReaderSettings
 from robust_qa.model.training.finetune import finetune
 from robust_qa.model.training.merge import blend_into, copy_of_weights
+from robust_qa.questions.steps import read
 from robust_qa.studies.corpus.layout import find_files, read_files
 from robust_qa.studies.findings.scoring import under_each_rule
 from robust_qa.task.examples import VALIDATION, Example

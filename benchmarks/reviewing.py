@@ -24,10 +24,10 @@ import requests
 
 from robust_qa import Reader
 from robust_qa.hub import DEFAULT_MODEL
-from robust_qa.labels.field_tables.blanks import values_of
-from robust_qa.labels.field_tables.grid import read_grid
 from robust_qa.model.fast_form import fast_form
-from robust_qa.task.values import cell_counts, learn_kind
+from robust_qa.tables.blanks import values_of
+from robust_qa.tables.grid import read_grid
+from robust_qa.values import cell_counts, learn_kind
 from robust_qa.web.review.app import review_app
 from robust_qa.web.review.background import Background
 from robust_qa.web.review.labels import LabelFile

@@ -10,9 +10,9 @@ import numpy as np
 
 from robust_qa import Reader
 from robust_qa.hub import DEFAULT_MODEL, locate_model
-from robust_qa.labels.inputs import read_inputs
 from robust_qa.model.checkpoint import load_model
 from robust_qa.model.predict import predict
+from robust_qa.questions.labels.inputs import read_inputs
 from robust_qa.task.examples import Example
 from robust_qa.task.metrics import score_answer
 

@@ -18,12 +18,12 @@ import numpy as np
 import pandas as pd
 
 from robust_qa.analysis.scores import answer_table
-from robust_qa.answering.settings import ReaderSettings
 from robust_qa.hub import locate_model
-from robust_qa.labels import read_examples
-from robust_qa.labels.writing import write_examples
 from robust_qa.locations import SAMPLE
+from robust_qa.model.settings import ReaderSettings
 from robust_qa.pipelines.reporting import nodes
+from robust_qa.questions.labels import read_examples
+from robust_qa.questions.labels.writing import write_examples
 from robust_qa.studies.corpus.augment import synonym_copies
 from robust_qa.studies.corpus.layout import find_files, read_files
 from robust_qa.studies.mixing import mix

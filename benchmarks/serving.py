@@ -19,8 +19,8 @@ from urllib.request import Request, urlopen
 import numpy as np
 
 from robust_qa import Reader
-from robust_qa.labels.inputs import read_inputs
 from robust_qa.model.fast_form import fast_form
+from robust_qa.questions.labels.inputs import read_inputs
 from robust_qa.task.examples import Example, shuffle_key
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from robust_qa.adaptation.settings import Adaptation, Validation
+from robust_qa.finetuning.settings import Adaptation, Validation
 
 # A rate at which a tiny model learns within a few epochs. Its random start is worth little.
 EAGER_KEYS = {"learning_rate": 3e-2, "epochs": 4}

@@ -3,8 +3,8 @@
 import numpy as np
 from tiny import tokenizer
 
-from robust_qa.answering.reader import Reader
-from robust_qa.answering.settings import ReaderSettings
+from robust_qa.model.settings import ReaderSettings
+from robust_qa.reader import Reader
 
 
 def perfect_reader(answer, **settings):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from servers import call, running
 
-from robust_qa.answering.steps import Prediction
+from robust_qa.questions.steps import Prediction
 from robust_qa.web.review.app import review_app
 from robust_qa.web.review.background import Background
 from robust_qa.web.review.labels import LabelFile

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from tiny import ROBERTA
 
-from robust_qa.answering.pipeline import pipeline
+from robust_qa.hf_pipeline import pipeline
 from robust_qa.web.server import LOOPBACK, listen, server_of, url_of
 
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from robust_qa.adaptation.fitting import fit
     from robust_qa.adaptation.procedure import adapt
-    from robust_qa.answering.pipeline import pipeline
-    from robust_qa.answering.reader import Reader
     from robust_qa.documents import read_document
+    from robust_qa.hf_pipeline import pipeline
+    from robust_qa.reader import Reader
 
 __version__ = "0.5.0"
 __all__ = ["Reader", "adapt", "fit", "pipeline", "read_document"]
 _HOMES = {
-    "Reader": "answering.reader",
+    "Reader": "reader",
     "adapt": "adaptation.procedure",
     "fit": "adaptation.fitting",
-    "pipeline": "answering.pipeline",
+    "pipeline": "hf_pipeline",
     "read_document": "documents",
 }
 

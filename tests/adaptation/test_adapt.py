@@ -18,13 +18,13 @@ import robust_qa
 from robust_qa import fit
 from robust_qa.__main__ import main
 from robust_qa.adaptation import export, procedure, starts
-from robust_qa.adaptation.settings import Adaptation
-from robust_qa.answering.steps import read, windows_to_read
 from robust_qa.errors import UserError
-from robust_qa.labels import examples_from_rows
-from robust_qa.labels.inputs import read_inputs
+from robust_qa.finetuning.settings import Adaptation
 from robust_qa.locations import SHIPPED
 from robust_qa.model.speed import Speed
+from robust_qa.questions.labels import examples_from_rows
+from robust_qa.questions.labels.inputs import read_inputs
+from robust_qa.questions.steps import read, windows_to_read
 from robust_qa.studies.execution.config import StudyConfigLoader
 
 adapt = partial(robust_qa.adapt, onnx=False)
@@ -121,7 +121,7 @@ def test_the_shipped_configuration_is_pythons_default():
 
 
 def test_no_folds_model_has_seen_its_held_out_passages(tmp_path, start, trainings, monkeypatch):
-    monkeypatch.setattr("robust_qa.adaptation.candidates._CLEARLY_ABSENT", -np.inf)
+    monkeypatch.setattr("robust_qa.questions.candidates._CLEARLY_ABSENT", -np.inf)
     rows = [
         {
             "question": f"{ask} {n}?",
@@ -148,7 +148,7 @@ def test_a_killed_run_keeps_its_first_plan_and_resumes_to_the_same_bytes(
 ):
     def run(out, flops):
         speed = Speed("cpu", flops, flops, 1e12)
-        monkeypatch.setattr("robust_qa.adaptation.plan.measure_speed", lambda device: speed)
+        monkeypatch.setattr("robust_qa.questions.plan.measure_speed", lambda device: speed)
         trainings.clear()
         adapt(crates(48), tmp_path / out, model=start, no_answer="none", settings=EAGER, minutes=1)
         return list(trainings)

@@ -12,10 +12,10 @@ from printing import print_pdf
 
 from robust_qa import Reader
 from robust_qa.__main__ import main
-from robust_qa.answering.document_outputs import write_document_answers
-from robust_qa.answering.documents import DocumentAnswer, answer_documents
-from robust_qa.answering.resuming import reader_key
 from robust_qa.documents import Document
+from robust_qa.documents.resuming import reader_key
+from robust_qa.questions.document_outputs import write_document_answers
+from robust_qa.questions.documents import DocumentAnswer, answer_documents
 
 BANK, RENT = "Which bank is the rent paid to?", "How much is the rent?"
 

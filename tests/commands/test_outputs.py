@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from openpyxl import load_workbook
 
 from robust_qa.__main__ import main
-from robust_qa.answering.steps import Prediction
+from robust_qa.questions.steps import Prediction
 
 PASSAGES, DOCUMENTS = ["questions.csv"], ["--question", "Who?", "--documents", "notes"]
 OUTPUTS = [(PASSAGES, f"out.{ending}") for ending in ("xlsx", "csv", "jsonl", "json")]
@@ -30,7 +30,7 @@ def run(*arguments):
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("robust_qa.commands.answer._reader", lambda *_, **__: FirstWord())
-    monkeypatch.setattr("robust_qa.answering.resuming.reader_key", lambda reader: None)
+    monkeypatch.setattr("robust_qa.documents.resuming.reader_key", lambda reader: None)
     Path("questions.csv").write_text("question,context,answer\nWho?,Ann rang.,Ann\n")
     Path("notes").mkdir()
     Path("notes/a.txt").write_text("Ann rang.")

@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 
 from robust_qa.errors import UserError
-from robust_qa.labels import read_examples
+from robust_qa.questions.labels import read_examples
 from robust_qa.studies.corpus.mrqa import MrqaFile, download, files_for, rebuild_splits
 from robust_qa.task.examples import Answer
 

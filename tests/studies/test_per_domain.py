@@ -4,9 +4,9 @@ import pytest
 from tiny import save_tiny_model
 
 from robust_qa import Reader
-from robust_qa.answering.settings import ReaderSettings
 from robust_qa.datasets.questions import QuestionsDataset
 from robust_qa.errors import UserError
+from robust_qa.model.settings import ReaderSettings
 from robust_qa.task.settings import Decoding, Windowing
 
 

@@ -6,9 +6,9 @@ from tiny import asked, peaks, windows_of
 
 from robust_qa.analysis.disagreements import marked_passage
 from robust_qa.analysis.scores import score_table
-from robust_qa.answering.settings import ReaderSettings
 from robust_qa.datasets.questions import QuestionsDataset
 from robust_qa.datasets.results import TableDataset
+from robust_qa.model.settings import ReaderSettings
 from robust_qa.studies.findings.clusters import expert_matrix
 from robust_qa.studies.findings.mixtures import mixture_table
 from robust_qa.studies.findings.plots import sweep_plot

@@ -1,7 +1,7 @@
 import pytest
 from tiny import asked
 
-from robust_qa.labels import read_examples
+from robust_qa.questions.labels import read_examples
 from robust_qa.task.examples import Answer, Example, Status
 from robust_qa.task.metrics import score_answer, score_predictions
 

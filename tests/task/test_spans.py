@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import FEW, asked, peaks, windows_of
 
-from robust_qa.labels import read_examples
+from robust_qa.questions.labels import read_examples
 from robust_qa.studies.mixing import mix
 from robust_qa.task.examples import Example
 from robust_qa.task.settings import Decoding

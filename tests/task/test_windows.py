@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import FEW, asked, tokenizer, windows_of
 
-from robust_qa.labels import read_examples
+from robust_qa.questions.labels import read_examples
 from robust_qa.task.examples import Answer, Example, Status
 from robust_qa.task.settings import Decoding
 from robust_qa.task.spans import best_spans

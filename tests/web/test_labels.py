@@ -5,7 +5,7 @@ import pytest
 
 from robust_qa.errors import UserError
 from robust_qa.files.atomic import replacing_file
-from robust_qa.labels import read_examples
+from robust_qa.questions.labels import read_examples
 from robust_qa.task.examples import Example
 from robust_qa.web.review.labels import Label, LabelFile, Value, key_of, open_labels
 from robust_qa.web.review.sources import Item, Source, from_passages

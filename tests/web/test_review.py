@@ -32,12 +32,12 @@ from tiny import save_tiny_model
 
 from robust_qa import Reader, adapt
 from robust_qa.__main__ import main
-from robust_qa.adaptation.fields import learning
-from robust_qa.adaptation.fields.findings import findings_of
+from robust_qa.fields import fit as learning
+from robust_qa.fields.report import findings_of
 from robust_qa.files.tables import read_sheets
-from robust_qa.labels import read_examples
-from robust_qa.labels.field_tables import read_field_table
 from robust_qa.locations import SHIPPED
+from robust_qa.questions.labels import read_examples
+from robust_qa.tables.reading import read_field_table
 from robust_qa.task.examples import Example, Status
 from robust_qa.web.review import worklist
 from robust_qa.web.review.labels import Label, open_labels

@@ -14,8 +14,8 @@ from huggingface_hub import InferenceClient
 from huggingface_hub.errors import HfHubHTTPError
 from servers import call, real_pipeline, running
 
-from robust_qa.answering.pipeline import Parameters
 from robust_qa.errors import UserError
+from robust_qa.hf_pipeline import Parameters
 from robust_qa.web import batching, server
 from robust_qa.web.serve import serving_app
 from robust_qa.web.server import LARGEST_BODY, LOOPBACK, listen

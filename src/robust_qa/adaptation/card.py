@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from robust_qa.answering.settings import ReaderSettings
+from robust_qa.model.settings import ReaderSettings
 
 log = logging.getLogger(__name__)
 

@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from robust_qa.adaptation.candidates import cross_validate
-from robust_qa.adaptation.choice import choose, outcome
-from robust_qa.adaptation.fields import fitting as fields
-from robust_qa.adaptation.fields.learning import are_fields, learn_from_words
-from robust_qa.adaptation.findings import Fitted, findings_of
-from robust_qa.adaptation.folds import Questions, labelled_questions
-from robust_qa.adaptation.plan import Budget, Workload, cheaper_plans
-from robust_qa.adaptation.settings import Adaptation
-from robust_qa.adaptation.starts import Finetuned, Start, load_starts
-from robust_qa.answering.reader import Reader
+from robust_qa.fields import plan as fields
+from robust_qa.fields.fit import are_fields, learn_from_words
 from robust_qa.files.store.finished import Store
+from robust_qa.finetuning.settings import Adaptation
+from robust_qa.finetuning.starts import Finetuned, Start, load_starts
 from robust_qa.progress import without_warnings
+from robust_qa.questions.candidates import cross_validate
+from robust_qa.questions.choice import choose, outcome
+from robust_qa.questions.findings import Fitted, findings_of
+from robust_qa.questions.folds import Questions, labelled_questions
+from robust_qa.questions.plan import Budget, Workload, cheaper_plans
+from robust_qa.reader import Reader
 from robust_qa.task.examples import Example
 
 

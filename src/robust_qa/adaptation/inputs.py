@@ -9,9 +9,9 @@ import pandas as pd
 
 from robust_qa.documents.files import Paths
 from robust_qa.errors import UserError
-from robust_qa.labels import examples_from_rows
-from robust_qa.labels.field_tables import FieldTable, is_field_table, read_field_table
-from robust_qa.labels.inputs import read_inputs
+from robust_qa.questions.labels import examples_from_rows
+from robust_qa.questions.labels.inputs import read_inputs
+from robust_qa.tables.reading import FieldTable, is_field_table, read_field_table
 from robust_qa.task.examples import Example, Status
 
 

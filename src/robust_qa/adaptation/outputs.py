@@ -8,11 +8,8 @@ from pathlib import Path
 
 from robust_qa.adaptation.card import model_card, write_card
 from robust_qa.adaptation.export import export_with_loss
-from robust_qa.adaptation.findings import Fitted
-from robust_qa.adaptation.report import TITLE
-from robust_qa.answering.fields.model import DESCRIPTION, WEIGHTS
-from robust_qa.answering.settings import SETTINGS_FILE
 from robust_qa.errors import UserError
+from robust_qa.fields.model import DESCRIPTION, WEIGHTS
 from robust_qa.files.atomic import locked
 from robust_qa.files.folders import replacing_folder
 from robust_qa.files.store.finished import Store
@@ -20,6 +17,9 @@ from robust_qa.hub import locate_model
 from robust_qa.model.checkpoint import Checkpoint
 from robust_qa.model.export import require_exportable
 from robust_qa.model.manifest import ONNX_FILE, SETTINGS, UnexportableError, is_export_of
+from robust_qa.model.settings import SETTINGS_FILE
+from robust_qa.questions.findings import Fitted
+from robust_qa.questions.report import TITLE
 
 log = logging.getLogger(__name__)
 

@@ -9,17 +9,17 @@ from typing import Any
 import pandas as pd
 
 from robust_qa.adaptation import outputs, retest
-from robust_qa.adaptation.findings import Findings
 from robust_qa.adaptation.fitting import learn
-from robust_qa.adaptation.gains import gain_table
 from robust_qa.adaptation.inputs import listed, read_labels
-from robust_qa.adaptation.plan import Budget
-from robust_qa.adaptation.report import report_page
-from robust_qa.adaptation.settings import Adaptation
-from robust_qa.answering.reader import Reader
+from robust_qa.analysis.gains import gain_table
 from robust_qa.documents.files import Paths
 from robust_qa.files.atomic import replacing_file
+from robust_qa.finetuning.settings import Adaptation
 from robust_qa.model.fast_form import fast_form
+from robust_qa.questions.findings import Findings
+from robust_qa.questions.plan import Budget
+from robust_qa.questions.report import report_page
+from robust_qa.reader import Reader
 
 
 @dataclass

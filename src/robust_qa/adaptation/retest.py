@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from robust_qa.adaptation.folds import question_table
-from robust_qa.adaptation.gains import gain_table
+from robust_qa.analysis.gains import gain_table
 from robust_qa.analysis.scores import COUNTS, value_f1
 from robust_qa.analysis.verdicts import gain_in_words
-from robust_qa.answering.reader import Reader
 from robust_qa.errors import UserError
+from robust_qa.questions.folds import question_table
+from robust_qa.reader import Reader
 from robust_qa.task.examples import Example, Status, name_some
 from robust_qa.task.metrics import answer_words, score_answer
-from robust_qa.task.values import cell_counts
+from robust_qa.values import cell_counts
 
 
 def unseen_questions(test: Sequence[Example], training: Sequence[Example]) -> list[Example]:

@@ -10,7 +10,7 @@ from robust_qa.commands.run import kedro_run_command
 from robust_qa.locations import project_conf
 
 if TYPE_CHECKING:
-    from robust_qa.adaptation.settings import Adaptation
+    from robust_qa.finetuning.settings import Adaptation
 
 
 @click.command()
@@ -60,7 +60,7 @@ def adapt(files: tuple[Path, ...], out: Path, **options: Any) -> None:
 
 def _settings() -> "Adaptation":
     """In a project from `robust-qa init`, those of its conf/adapt."""
-    from robust_qa.adaptation.settings import Adaptation
+    from robust_qa.finetuning.settings import Adaptation
 
     if not (conf := project_conf()):
         return Adaptation()

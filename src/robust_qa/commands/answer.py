@@ -17,7 +17,7 @@ from robust_qa.errors import UserError
 from robust_qa.task.examples import Example, name_some
 
 if TYPE_CHECKING:
-    from robust_qa.answering.reader import Reader
+    from robust_qa.reader import Reader
 
 _FILE_NAME = re.compile(r"(?:\S+|[./~\\].*|\w:\\.*)\.(?:pdf|docx?|txt|md|html?|csv|xlsx)", re.I)
 _WORTH_AN_EXPORT = 300  # questions, which take about as long as making one
@@ -98,8 +98,8 @@ def answer(
         return
 
     from robust_qa.files.output import check_output_path
-    from robust_qa.labels.answers import ANSWER_SUFFIXES, TABLE_SUFFIXES, write_answers
-    from robust_qa.labels.inputs import input_files, read_with_rows
+    from robust_qa.questions.labels.answers import ANSWER_SUFFIXES, TABLE_SUFFIXES, write_answers
+    from robust_qa.questions.labels.inputs import input_files, read_with_rows
 
     if out:
         check_output_path(out, ANSWER_SUFFIXES, input_files([file]).values() if file else ())
@@ -151,9 +151,9 @@ def _typed_examples(questions: tuple[str, ...], contexts: tuple[str, ...]) -> li
 
 
 def _reader(model: str | None, settings: dict[str, Any], *, exact: bool, wait: bool) -> "Reader":
-    from robust_qa.answering.reader import Reader
     from robust_qa.hub import DEFAULT_MODEL
     from robust_qa.model.fast_form import fast_form
+    from robust_qa.reader import Reader
 
     model = DEFAULT_MODEL if model is None else model
     form = model if exact else fast_form(model, settings["device"], wait=wait)

@@ -10,7 +10,7 @@ import click
 from robust_qa.commands.printing import print_json_lines
 
 if TYPE_CHECKING:
-    from robust_qa.answering.reader import Reader
+    from robust_qa.reader import Reader
 
 
 def ask_documents(
@@ -21,12 +21,12 @@ def ask_documents(
     out: Path | None,
     load_reader: Callable[[], "Reader"],
 ) -> None:
-    from robust_qa.answering.document_outputs import SUFFIXES, write_document_answers
-    from robust_qa.answering.documents import answer_files
-    from robust_qa.answering.resuming import reader_key
     from robust_qa.documents import find_documents
+    from robust_qa.documents.resuming import reader_key
     from robust_qa.files.output import check_output_path
-    from robust_qa.labels.questions import Question, read_questions
+    from robust_qa.questions.document_outputs import SUFFIXES, write_document_answers
+    from robust_qa.questions.documents import answer_files
+    from robust_qa.questions.labels.questions import Question, read_questions
 
     questions = [*(read_questions(file, columns) if file else ()), *map(Question, typed)]
     # Under its own name, an edited table is in the way of the output rather than a document.

@@ -9,16 +9,16 @@ import click
 from robust_qa.commands.printing import print_json_lines
 
 if TYPE_CHECKING:
-    from robust_qa.answering.reader import Reader
+    from robust_qa.reader import Reader
 
 
 def fill_table(
     paths: tuple[Path, ...], out: Path | None, load_reader: Callable[[], "Reader"]
 ) -> None:
-    from robust_qa.answering.resuming import reader_key
-    from robust_qa.answering.table_outputs import check_table_path, json_rows, write_table
     from robust_qa.documents import find_documents
-    from robust_qa.labels.field_tables.predictions import details_path
+    from robust_qa.documents.resuming import reader_key
+    from robust_qa.tables.predictions import details_path
+    from robust_qa.tables.writing import check_table_path, json_rows, write_table
 
     files = find_documents(paths, leave_out=[out, details_path(out)] if out else [])
     if out:

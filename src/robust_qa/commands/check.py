@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import click
 
 from robust_qa.commands.options import reading_options
-from robust_qa.labels.locating import is_whole
+from robust_qa.questions.labels.locating import is_whole
 from robust_qa.task.examples import Example, Status, name_some
 
 if TYPE_CHECKING:
-    from robust_qa.labels import Contents
+    from robust_qa.questions.labels import Contents
 
 _SHOWN = 5
 _IDEOGRAPHS = "\u3400-\u9fff"  # written without spaces, and about one token each
@@ -47,9 +47,10 @@ def check(
     no_answer: tuple[str, ...],
 ) -> None:
     """Read, repair and describe a data file."""
+    from robust_qa.files.json_lines import write_json_lines
     from robust_qa.files.output import check_output_path
-    from robust_qa.labels import read_examples
-    from robust_qa.labels.writing import example_row, write_json_lines
+    from robust_qa.questions.labels import read_examples
+    from robust_qa.questions.labels.writing import example_row
 
     if out:
         check_output_path(out, [".jsonl"], inputs=[file], kind="labels")
@@ -86,7 +87,7 @@ def _overview(examples: list[Example]) -> Iterator[str]:
 
 
 def _notes(contents: "Contents", shown: int) -> Iterator[str]:
-    from robust_qa.labels.notes import HEADINGS, Kind
+    from robust_qa.questions.labels.notes import HEADINGS, Kind
 
     for kind, notes in contents.notes_by_kind().items():
         if kind is Kind.FILE:

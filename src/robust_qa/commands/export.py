@@ -35,10 +35,10 @@ def export(
 ) -> None:
     """Export MODEL, a folder or a hub id, to a small int8 form that answers fast without torch."""
     from robust_qa.hub import locate_model
-    from robust_qa.labels.inputs import read_inputs
     from robust_qa.model.device import keep_freed_memory
     from robust_qa.model.export import export_int8
     from robust_qa.model.manifest import MOST_ROUNDING_ERROR, exported_files, replacing_export
+    from robust_qa.questions.labels.inputs import read_inputs
 
     if exported_files(Path(model).expanduser()):
         raise UserError(f"{model} is an export already; name the model that it was made from.")

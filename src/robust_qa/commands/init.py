@@ -190,7 +190,7 @@ def init(
 
     With labelled files, each a domain, it also has the study `own`, which runs on them.
     """
-    from robust_qa.labels.writing import write_examples
+    from robust_qa.questions.labels.writing import write_examples
     from robust_qa.studies.corpus.field_tables import write_table
 
     if (documents or any(splits.values())) and not (splits["train"] and splits["evaluate"]):
@@ -258,8 +258,8 @@ def _package_name(folder: Path) -> str:
 def _read_questions(
     splits: dict[str, tuple[Path, ...]], columns: dict[str, str], no_answer: tuple[str, ...]
 ) -> dict[str, list[Example]]:
-    from robust_qa.labels.field_tables import is_field_table
-    from robust_qa.labels.inputs import read_inputs
+    from robust_qa.questions.labels.inputs import read_inputs
+    from robust_qa.tables.reading import is_field_table
 
     try:
         corpus = {split: read_inputs(paths, columns, no_answer) for split, paths in splits.items()}
@@ -283,7 +283,7 @@ def _read_questions(
 def _read_tables(
     splits: dict[str, tuple[Path, ...]], documents: list[Path]
 ) -> dict[str, list[Example]]:
-    from robust_qa.labels.inputs import input_files
+    from robust_qa.questions.labels.inputs import input_files
     from robust_qa.studies.corpus.field_tables import read_tables
 
     if splits["validation"]:

@@ -47,13 +47,13 @@ def review(
     Each document is asked the QUESTIONS, or the headings of a TABLE, or else the fields of an
     adapted model. Without --documents, QUESTIONS holds a passage for each question.
     """
-    from robust_qa.answering.fields.model import Fields
-    from robust_qa.answering.reader import Reader
+    from robust_qa.fields.model import Fields
     from robust_qa.files.output import check_writable
     from robust_qa.hub import DEFAULT_MODEL
-    from robust_qa.labels.inputs import read_inputs
     from robust_qa.model.fast_form import fast_form
     from robust_qa.model.loading import model_folder
+    from robust_qa.questions.labels.inputs import read_inputs
+    from robust_qa.reader import Reader
     from robust_qa.web.review import sources
     from robust_qa.web.review.app import review_app
     from robust_qa.web.review.background import Background

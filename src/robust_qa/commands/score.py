@@ -27,9 +27,9 @@ def score(
 
     Or score a filled table of fields against the true one, for each field.
     """
-    from robust_qa.labels.field_tables.scoring import are_field_tables
-    from robust_qa.labels.inputs import read_inputs
-    from robust_qa.labels.predictions import read_predictions
+    from robust_qa.questions.labels.inputs import read_inputs
+    from robust_qa.questions.labels.predictions import read_predictions
+    from robust_qa.tables.scoring import are_field_tables
     from robust_qa.task.examples import Status
     from robust_qa.task.metrics import score_predictions
 
@@ -76,7 +76,7 @@ def score(
 
 
 def _score_tables(true: Path, filled: Path, as_json: bool) -> None:
-    from robust_qa.labels.field_tables.scoring import score_tables
+    from robust_qa.tables.scoring import score_tables
     from robust_qa.task.examples import name_some
 
     overall = score_tables(true, filled)

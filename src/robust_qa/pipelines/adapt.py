@@ -7,12 +7,12 @@ from typing import Any
 from kedro.pipeline import Pipeline
 
 from robust_qa.adaptation.inputs import read_labels
-from robust_qa.adaptation.settings import Adaptation
-from robust_qa.labels.field_tables import FieldTable
+from robust_qa.finetuning.settings import Adaptation
 from robust_qa.pipelines.wiring import Inputs, wire
 from robust_qa.progress import without_warnings
 from robust_qa.studies import names
 from robust_qa.studies.study import AdaptStudy, LabelledFiles
+from robust_qa.tables.reading import FieldTable
 from robust_qa.task.examples import Example
 
 FINDINGS = {name: name for name in ("folds", "choice", "held_out")}
@@ -54,7 +54,7 @@ def adapt_to_files(
 
 
 def write_report(out: str, **findings: Any) -> str:
-    from robust_qa.adaptation.report import report_page
+    from robust_qa.questions.report import report_page
 
     return report_page(model=Path(out) / "model", **findings)
 

@@ -7,11 +7,11 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-from robust_qa.adaptation.settings import DEFAULT_START, Adaptation, Validation
-from robust_qa.answering.settings import Predicting
 from robust_qa.errors import require
+from robust_qa.finetuning.settings import DEFAULT_START, Adaptation, Validation
 from robust_qa.flat_settings import INLINE
 from robust_qa.hub import DEFAULT_MODEL
+from robust_qa.model.settings import Predicting
 from robust_qa.model.training.recipe import GateRecipe, Recipe
 from robust_qa.tricks import Trick
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from robust_qa.adaptation.settings import Adaptation, Validation
 from robust_qa.errors import require
+from robust_qa.finetuning.settings import Adaptation, Validation
 from robust_qa.flat_settings import INLINE
 from robust_qa.studies.data import Clustering, Corpus
 from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture, Sources

@@ -6,11 +6,11 @@ from difflib import get_close_matches
 from functools import reduce
 from typing import Any
 
-from robust_qa.answering.settings import ReaderSettings
 from robust_qa.errors import UserError
 from robust_qa.files.store.digests import described, leaves
 from robust_qa.flat_settings import by_key
 from robust_qa.hub import model_at_hand
+from robust_qa.model.settings import ReaderSettings
 from robust_qa.studies.curves import contrasts_by_size, curves_in
 from robust_qa.studies.data import overlap
 from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture, Sources

@@ -7,7 +7,7 @@ from threading import Lock
 
 import numpy as np
 
-from robust_qa.answering.pipeline import Parameters, Pipeline, Reply
+from robust_qa.hf_pipeline import Parameters, Pipeline, Reply
 from robust_qa.task.windows import Windows
 
 MOST_WAITING = 64

@@ -9,14 +9,14 @@ from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from robust_qa.answering.pipeline import (
+from robust_qa.errors import UserError
+from robust_qa.hf_pipeline import (
     PARAMETER_NAMES,
     Parameters,
     Pipeline,
     Reply,
     effective_parameters,
 )
-from robust_qa.errors import UserError
 from robust_qa.task.examples import encodable
 from robust_qa.web.batching import Batcher, OverloadedError
 from robust_qa.web.server import LARGEST_BODY, SECONDS_FOR_BODY, new_app

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from robust_qa.answering.reader import Reader
 from robust_qa.pipelines.modeling.nodes import library_versions
+from robust_qa.reader import Reader
 from robust_qa.studies.kinds import Finetuning
 from robust_qa.task.examples import Example
 
@@ -18,9 +18,9 @@ _CELLS_AT_ONCE = 256
 def learn_and_fill(
     finetuning: Finetuning, start: Path, train_on: list[Example], examples: dict[str, list[Example]]
 ) -> dict[str, Any]:
-    from robust_qa.adaptation.fields.fitting import ReaderPlan, learn_with_reader
-    from robust_qa.adaptation.fields.learning import learn_from_words
-    from robust_qa.adaptation.starts import Start
+    from robust_qa.fields.fit import learn_from_words
+    from robust_qa.fields.plan import ReaderPlan, learn_with_reader
+    from robust_qa.finetuning.starts import Start
 
     began, recipe, how = time.perf_counter(), finetuning.recipe, finetuning.per_domain
     plan = ReaderPlan(recipe.epochs * how.reader, how.folds, reads=how.reader, compares=False)

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from robust_qa.answering.settings import ReaderSettings
-from robust_qa.answering.steps import read
+from robust_qa.model.settings import ReaderSettings
+from robust_qa.questions.steps import read
 from robust_qa.studies.clusters import nearest_cluster
 from robust_qa.studies.findings.routing import best_expert_by_domain, f1_per_question, only
 from robust_qa.studies.kinds import Finetuning, Mixture

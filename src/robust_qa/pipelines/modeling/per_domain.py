@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from robust_qa.answering.settings import ReaderSettings
-from robust_qa.answering.steps import read
+from robust_qa.model.settings import ReaderSettings
 from robust_qa.pipelines.modeling.nodes import library_versions
+from robust_qa.questions.steps import read
 from robust_qa.studies.kinds import Finetuning
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import Windows
@@ -29,7 +29,7 @@ def adapt_and_predict(
 ) -> dict[str, Any]:
     """A domain without training questions is answered by the start."""
     from robust_qa.adaptation.fitting import learn_questions
-    from robust_qa.adaptation.starts import load_starts
+    from robust_qa.finetuning.starts import load_starts
     from robust_qa.model.checkpoint import load_model
     from robust_qa.model.predict import predict
 

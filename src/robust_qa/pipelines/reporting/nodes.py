@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from robust_qa.analysis.scores import OURS, are_cells, f1_by_seed, rows_of, score_table
-from robust_qa.answering.settings import ReaderSettings
 from robust_qa.errors import UserError
+from robust_qa.model.settings import ReaderSettings
 from robust_qa.studies.clusters import nearest_cluster
 from robust_qa.studies.corpus.split import count_units, name_of_units
 from robust_qa.studies.findings.scoring import under_each_rule

@@ -9,11 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from robust_qa.documents import find_documents
-from robust_qa.labels.field_tables import WITHOUT_A_ROW, read_field_table
 from robust_qa.progress import without_warnings
 from robust_qa.studies.corpus.split import by_file
+from robust_qa.tables.reading import WITHOUT_A_ROW, read_field_table
 from robust_qa.task.examples import NOWHERE, Example, Status, name_some
-from robust_qa.task.values import located
+from robust_qa.values import located
 
 log = logging.getLogger(__name__)
 

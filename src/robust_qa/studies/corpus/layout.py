@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from robust_qa.errors import UserError
-from robust_qa.labels.inputs import domain_of, files_in, read_and_log
+from robust_qa.questions.labels.inputs import domain_of, files_in, read_and_log
 from robust_qa.task.examples import Example
 
 GOLD = "_gold"  # `oodomain_test_gold` holds the answers of `oodomain_test`

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from robust_qa.errors import UserError
-from robust_qa.labels import read_examples
+from robust_qa.questions.labels import read_examples
 from robust_qa.task.examples import NOWHERE, Answer, Example
 
 MRQA_URL = "https://s3.us-east-2.amazonaws.com/mrqa/release/v2/"

@@ -5,15 +5,15 @@ from functools import cache, partial
 
 import numpy as np
 
-from robust_qa.adaptation.fields.fitting import ReaderPlan, epochs_for
-from robust_qa.adaptation.plan import Workload
-from robust_qa.adaptation.settings import Adaptation
-from robust_qa.adaptation.starts import load_starts
+from robust_qa.fields.plan import ReaderPlan, epochs_for
+from robust_qa.finetuning.settings import Adaptation
+from robust_qa.finetuning.starts import load_starts
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.checkpoint import load_tokenizer
 from robust_qa.model.speed import Speed
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.progress import without_warnings
+from robust_qa.questions.plan import Workload
 from robust_qa.studies.corpus.split import select
 from robust_qa.studies.data import Augmented, ClusterPart, QuestionSet, WindowSet
 from robust_qa.studies.grid import Grid, Run

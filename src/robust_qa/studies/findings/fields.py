@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from robust_qa.analysis.scores import COUNTS, OURS, RUN_KEYS, value_f1
-from robust_qa.labels.field_tables.scoring import column_counts
+from robust_qa.tables.scoring import column_counts
 from robust_qa.task.examples import Example, Status
 
 

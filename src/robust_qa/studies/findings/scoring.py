@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from robust_qa.analysis.scores import COURSE, OURS, RUN_KEYS, answer_table
-from robust_qa.answering.settings import ReaderSettings
-from robust_qa.answering.steps import decide
+from robust_qa.model.settings import ReaderSettings
+from robust_qa.questions.steps import decide
 from robust_qa.studies.corpus.mrqa import DOMAINS
 from robust_qa.task.examples import Example, Status
 from robust_qa.task.spans import n_best

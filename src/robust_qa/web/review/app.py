@@ -17,7 +17,7 @@ from pydantic import BaseModel, Field
 
 from robust_qa.documents import Document
 from robust_qa.documents.page_images import page_image
-from robust_qa.labels.field_tables.grid import split_cell
+from robust_qa.tables.grid import split_cell
 from robust_qa.task.examples import Example, encodable
 from robust_qa.web.review.background import Background
 from robust_qa.web.review.grid import grid_page, table_file

@@ -10,11 +10,11 @@ from functools import lru_cache
 from importlib.util import find_spec
 from threading import Condition, Thread
 
-from robust_qa.answering.fields.field import Field, question_for
-from robust_qa.answering.reader import Reader
 from robust_qa.errors import UserError
+from robust_qa.fields.copied.field import Field, question_for
+from robust_qa.reader import Reader
 from robust_qa.task.examples import Example
-from robust_qa.task.values import Kind, learn_kind
+from robust_qa.values import Kind, learn_kind
 from robust_qa.web.review.labels import key_of
 from robust_qa.web.review.proposals import Proposal, field_proposals, question_proposal
 from robust_qa.web.review.sources import Item
@@ -208,7 +208,7 @@ class Background:
         learns = self.can_learn and self.worklist.source.fields and not self.is_adapted
         if not (learns and self._wait_for(lambda: self.reader)):
             return
-        from robust_qa.adaptation.fields.learning import quick_fields
+        from robust_qa.fields.fit import quick_fields
 
         while self._wait_for(lambda: self._refit_is_due):
             with self._changing():

@@ -7,12 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from robust_qa.answering import cells
-from robust_qa.answering.documents import sentence_around
-from robust_qa.answering.table_outputs import write_table
 from robust_qa.documents import Document
 from robust_qa.errors import UserError
-from robust_qa.task.values import Kind
+from robust_qa.questions.documents import sentence_around
+from robust_qa.tables import cells
+from robust_qa.tables.writing import write_table
+from robust_qa.values import Kind
 from robust_qa.web.review.background import Background
 from robust_qa.web.review.labels import Label, Value
 from robust_qa.web.review.proposals import Proposal

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from robust_qa.errors import UserError
 from robust_qa.files.atomic import locked, remove_drafts, replacing_file
-from robust_qa.labels.writing import example_row, json_line
+from robust_qa.files.json_lines import json_line
+from robust_qa.questions.labels.writing import example_row
 from robust_qa.task.examples import NOWHERE, Answer, Example, Status, shuffle_key
-from robust_qa.task.values import Kind
+from robust_qa.values import Kind
 from robust_qa.web.review.earlier_labels import is_same_document, place_in
 
 log = logging.getLogger(__name__)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
-from robust_qa.answering.documents import ask_document
-from robust_qa.answering.fields.answers import cell_of, predictions_of
-from robust_qa.answering.fields.field import Field
-from robust_qa.answering.reader import Reader
-from robust_qa.answering.steps import Prediction
 from robust_qa.documents import Document
-from robust_qa.task.values import Kind, learn_kind
+from robust_qa.fields.answers import cell_of, predictions_of
+from robust_qa.fields.copied.field import Field
+from robust_qa.questions.documents import ask_document
+from robust_qa.questions.steps import Prediction
+from robust_qa.reader import Reader
+from robust_qa.values import Kind, learn_kind
 from robust_qa.web.review.labels import Value
 
 CHOICES = 3

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from robust_qa.answering.fields.model import Fields
 from robust_qa.documents import find_documents
 from robust_qa.errors import UserError
+from robust_qa.fields.model import Fields
 from robust_qa.files.reading import blaming
 from robust_qa.files.tables import read_sheets
-from robust_qa.labels.columns import SYNONYMS, name_key
-from robust_qa.labels.field_tables import is_field_table, read_field_table
-from robust_qa.labels.field_tables.grid import name_matcher, read_grid
-from robust_qa.labels.field_tables.predictions import CONFIRMED, details_path
-from robust_qa.labels.questions import questions_by_document, read_questions
 from robust_qa.progress import without_warnings
+from robust_qa.questions.labels.columns import SYNONYMS, name_key
+from robust_qa.questions.labels.questions import questions_by_document, read_questions
+from robust_qa.tables.grid import name_matcher, read_grid
+from robust_qa.tables.predictions import CONFIRMED, details_path
+from robust_qa.tables.reading import is_field_table, read_field_table
 from robust_qa.task.examples import Example, Status, name_some, shuffle_key
 from robust_qa.web.review.labels import key_of
 

@@ -1,1 +1,0 @@
-"""Learn fields: questions that are asked of many documents."""

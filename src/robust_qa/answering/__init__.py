@@ -1,1 +1,0 @@
-"""The one way from a question to an answer: search, read, decode, weigh, abstain."""

@@ -1,1 +1,0 @@
-"""Fill in fields: search a document, rank its spans, read the best places, and decide."""

@@ -1,0 +1,1 @@
+"""A column whose value stands in the document: search, ranker and reader."""

@@ -1,0 +1,1 @@
+"""What learning questions and learning a table share: starts, settings and the budget."""

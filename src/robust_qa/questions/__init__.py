@@ -1,0 +1,1 @@
+"""Questions on passages: their labels, the steps to an answer, folds and the report."""

@@ -1,7 +1,0 @@
-"""Find a table's values in documents by their meaning, and write new ones in the table's form."""
-
-from robust_qa.task.values.counting import cell_counts
-from robust_qa.task.values.kind import Kind
-from robust_qa.task.values.learning import kind_name, learn_kind, located
-
-__all__ = ["Kind", "cell_counts", "kind_name", "learn_kind", "located"]
