@@ -58,7 +58,10 @@ def _in_batches(
         found = find([(field, document.text) for field, document in asked])
         cells = defaultdict(list)
         for (field, document), own in zip(asked, found, strict=True):
-            cells[document.name].append(asdict(cell_of(field, own, document, fields.check_below)))
+            cell = asdict(cell_of(field, own, document, fields.check_below))
+            cells[document.name].append(
+                {k: v for k, v in cell.items() if k not in ("kind", "choices")}
+            )
         return cells
 
     def cells_of(name: str, filled: Callable[[], dict[str, Rows]]) -> Rows:

@@ -1,19 +1,27 @@
-"""What a reader fills into a table: a row for each document, and a cell for each field."""
+"""A filled table: a row for each document, and a cell for each field."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import ItemsView, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from robust_qa.values import Kind
 
 SEPARATOR = "; "  # between the values of one cell
+
+Typed = date | int | float | str
 
 
 @dataclass(frozen=True)
 class Value:
-    """`value` is in the form of the user's column; `text` is how the document puts it."""
+    """`value` is in the form of the user's column; `text` is how the document puts it.
+
+    Where a value is judged or computed, `text` is its evidence, or empty if there is none.
+    """
 
     value: str
-    text: str
-    start: int
-    end: int
+    text: str = ""
+    start: int = 0
+    end: int = 0
     page: int | None = None
     sentence: str = ""
 
@@ -29,20 +37,47 @@ class Cell:
     check: bool = True  # a person should look at it
     reason: str | None = None  # a doubt that is not in the confidence, such as a lost page
     confirmed: bool = False  # a person has decided it
+    row: int | None = None  # of a line item, from 1 within its document
+    choices: tuple[Value, ...] = ()  # the likeliest single values, whether taken or not
+    kind: Kind = field(default=Kind(), repr=False)
+    is_list: bool = False  # its column may have several values in a cell
 
     @property
     def text(self) -> str:
         return SEPARATOR.join(found.value for found in self.values)
+
+    @property
+    def value(self) -> Typed | list[Typed] | None:
+        """A date, a number, a text or None; a list if the column may have several."""
+        typed = [self.kind.typed(found.value) for found in self.values]
+        return typed if self.is_list else next(iter(typed), None)
+
+
+class LineItems(list["Row"]):
+    """A row is a dict, so `row.items()` has to stay what every library takes it for."""
+
+    def __init__(self, row: dict[str, str], items: Sequence["Row"]) -> None:
+        super().__init__(items)
+        self._row = row
+
+    def __call__(self) -> ItemsView[str, str]:
+        return dict.items(self._row)
 
 
 class Row(dict[str, str]):
     """The document's name and each field's text, by heading. `cells` has the rest, by field.
 
     `headings` are the user's, in their order. One that has no cell is there, and blank.
+    `items` are the document's line items, each a row of its own.
     """
 
     def __init__(
-        self, heading: str, document: str, cells: Sequence[Cell], headings: Sequence[str] = ()
+        self,
+        heading: str,
+        document: str,
+        cells: Sequence[Cell],
+        headings: Sequence[str] = (),
+        items: Sequence["Row"] = (),
     ) -> None:
         super().__init__(
             dict.fromkeys(headings if heading in headings else [heading, *headings], "")
@@ -50,3 +85,4 @@ class Row(dict[str, str]):
         self.update({heading: document} | {cell.field: cell.text for cell in cells})
         self.document = document
         self.cells = {cell.field: cell for cell in cells}
+        self.items: LineItems = LineItems(self, items)  # type: ignore[assignment]

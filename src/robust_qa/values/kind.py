@@ -1,9 +1,10 @@
 """What a column holds: how to find such values, compare them and write them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 from robust_qa.values import dates, durations, numbers
 from robust_qa.values import text as texts
@@ -15,6 +16,11 @@ _SCAN = {"date": dates.scan, "number": numbers.scan, "duration": durations.scan}
 _WRITE = {"date": dates.write, "number": numbers.write, "duration": durations.write}
 _MARGIN = 40  # read this far past a stretch, so that a value across its edge is not cut
 _EXCEL_DIGITS = 15
+
+
+class Reading(NamedTuple):
+    value: str  # in the form of the column
+    doubt: str | None = None  # a sentence for a person, if the value may not have been read whole
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,27 @@ class Kind(Form):
                 return sorted(spans)
         return []
 
+    def read(self, text: str, start: int, end: int) -> Reading:
+        """A span, with what stands around it in its document."""
+        span, doubt = text[start:end], None
+        if self.is_ambiguous(span):
+            doubt = f"{span} can be read in two ways, and your table did not show which is meant."
+        return Reading(self.written(span), doubt)
+
+    def size(self, meaning: str) -> float | None:
+        """Puts values in order: the amount, the day's ordinal or the days. Text has no size."""
+        try:
+            if self.name == "date":
+                return date.fromisoformat(f"{meaning}-01"[:10]).toordinal()
+            count, _, unit = meaning.partition(" ")
+            days = {"month": 30.4, "minute": 1 / 1440}.get(unit, 1)
+            return None if self.name == "text" else float(count) * days
+        except ValueError:
+            return None
+
+    def stored(self) -> dict[str, Any]:
+        return asdict(self)
+
     def written(self, text: str) -> str:
         """A document's span as the column would have it."""
         if self.name == "text":
@@ -136,3 +163,7 @@ class Kind(Form):
 def _only_mention(kind: Kind, text: str) -> Mention | None:
     found = kind.scan(text)
     return found[0] if len({mention.meaning for mention in found}) == 1 else None
+
+
+def stored_kind(stored: dict[str, Any]) -> Kind:
+    return Kind(**stored)
