@@ -2,10 +2,11 @@
 
 import json
 import unicodedata
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +20,19 @@ TICKED, UNTICKED = "☒", "☐"
 FULL_INSTALL = "the full install of robust-qa"
 
 
+class Attachment(NamedTuple):
+    """A file within a document. Its text runs to the start of the next."""
+
+    name: str  # `lease.pdf`, or `Offer.eml/lease.pdf` within another attachment
+    start: int
+
+
 @dataclass(frozen=True)
 class Document:
-    """`name` is its path below the folder that was given. Only PDFs and pictures have pages."""
+    """`name` is its path below the folder that was given. Only PDFs and pictures have pages.
+
+    The text of its attachments follows its own. All but `page_at` count pages through the whole.
+    """
 
     name: str
     path: Path
@@ -31,31 +42,41 @@ class Document:
     boxes: np.ndarray = field(default_factory=lambda: np.empty((0, 4)), repr=False, compare=False)
     scanned_pages: tuple[int, ...] = ()  # those whose text came from OCR
     warnings: tuple[str, ...] = ()  # a sentence on each part that is missing from `text`
+    attachments: tuple[Attachment, ...] = ()
+
+    def attachment_at(self, offset: int) -> str | None:
+        """The name of the attached file that this text comes from, if it is not the main one."""
+        begun = [one.name for one in self.attachments if one.start <= offset]
+        return begun[-1] if begun else None
 
     def page_at(self, offset: int) -> int | None:
-        """Counted from 1, as a PDF viewer does, whatever number is printed on the page."""
-        return bisect_right(self.page_starts, offset) or None
+        """Counted from 1 within its file or attachment, as a PDF viewer does."""
+        first = max((one.start for one in self.attachments if one.start <= offset), default=0)
+        return bisect_right(self.page_starts, offset) - bisect_left(self.page_starts, first) or None
 
     def page_range(self, page: int) -> tuple[int, int]:
         """The offsets at which a page's text starts and ends."""
         bounds = (*self.page_starts, len(self.text))
-        return bounds[page - 1], bounds[page]
+        start, end = bounds[page - 1], bounds[page]
+        return start, min([end, *(one.start for one in self.attachments if one.start > start)])
 
     def is_scanned(self, offset: int) -> bool:
         """Whether the text at this offset came from OCR, which can misread a letter or digit."""
-        return self.page_at(offset) in self.scanned_pages
+        page = bisect_right(self.page_starts, offset)
+        return page in self.scanned_pages and self.page_at(offset) is not None
 
     def to_bytes(self) -> bytes:
         """All that comes from the file's content: a line of JSON, then the boxes."""
-        parts = [self.text, self.page_starts, self.scanned_pages, self.warnings]
+        parts = [self.text, self.page_starts, self.scanned_pages, self.warnings, self.attachments]
         return json.dumps(parts).encode() + b"\n" + self.boxes.clip(-1, 2).astype("<f2").tobytes()
 
     @classmethod
     def from_bytes(cls, name: str, path: Path, data: bytes) -> "Document":
         end = data.index(b"\n")
-        text, starts, scanned, warnings = json.loads(data[:end])
+        text, starts, scanned, warnings, attached = json.loads(data[:end])
         boxes = np.frombuffer(data, "<f2", offset=end + 1).reshape(-1, 4)
-        return cls(name, path, text, tuple(starts), boxes, tuple(scanned), tuple(warnings))
+        document = cls(name, path, text, tuple(starts), boxes, tuple(scanned), tuple(warnings))
+        return replace(document, attachments=tuple(map(Attachment._make, attached)))
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class DocumentAnswer:
     unread: float = 0.0  # the share of a long document that the model did not read
     scanned: bool = False  # the answer was read by OCR, which can mistake a letter or digit
     warning: str | None = None  # on the parts of the file that could not be read
+    attachment: str | None = None  # of an email or a portfolio; `page` is counted within it
 
 
 Result = tuple[Document | Failure, list[DocumentAnswer]]
@@ -100,6 +101,7 @@ def _located(question: str, best: Prediction, document: Document) -> DocumentAns
     return replace(
         answer,
         page=document.page_at(best.start),
+        attachment=document.attachment_at(best.start),
         sentence=sentence_around(document.text, best.start, best.end),
         scanned=document.is_scanned(best.start) or document.is_scanned(best.end - 1),
     )

@@ -24,6 +24,7 @@ class Value:
     end: int = 0
     page: int | None = None
     sentence: str = ""
+    attachment: str | None = None  # of an email or a portfolio; `page` is counted within it
 
 
 @dataclass(frozen=True)
