@@ -12,12 +12,12 @@ from robust_qa.errors import UserError
 from robust_qa.tables.cells import Cell, Row, Value
 from robust_qa.tables.reading import read_field_table
 from robust_qa.tables.writing import write_table
-from robust_qa.values import Kind
+from robust_qa.values import DateKind, Kind, NumberKind
 
 HEADINGS = ["Date", "File", "Owner", "Total", "Parties"]
 KINDS = {
-    "Date": Kind("date"),
-    "Total": Kind("number", prefix="$", grouping=",", decimals=2),
+    "Date": DateKind(),
+    "Total": NumberKind(prefix="$", grouping=",", decimals=2),
     "Parties": Kind(),
 }
 

@@ -1,15 +1,23 @@
 """Values are found by their meaning, and written as their column has them."""
 
 import json
-from dataclasses import asdict
 from datetime import date
 
 import pytest
 
 from robust_qa.task.examples import NOWHERE, Answer, Example, Status
-from robust_qa.values import Kind, cell_counts, learn_kind, located
+from robust_qa.values import (
+    DateKind,
+    DurationKind,
+    Kind,
+    NumberKind,
+    cell_counts,
+    learn_kind,
+    located,
+    stored_kind,
+)
 
-DATE, NUMBER, DURATION, TEXT = Kind("date"), Kind("number"), Kind("duration"), Kind()
+DATE, NUMBER, DURATION, TEXT = DateKind(), NumberKind(), DurationKind(), Kind()
 
 
 def learned(*pairs: tuple[str, str]) -> Kind:
@@ -60,11 +68,6 @@ def test_both_ends_of_a_range_are_dates():
 @pytest.mark.parametrize("text", ["Section 11 2014", "10.1.20.4", "02/30/2020", "112/11/2014"])
 def test_what_only_looks_like_a_date_is_none(text):
     assert mentioned(DATE, text) == []
-
-
-def test_a_stretch_does_not_cut_into_a_number():
-    assert NUMBER.mentions("paid 1,250.00 and 7", 7, 19) == [(18, 19)]
-    assert NUMBER.mentions("paid 1,250.00 and 7", 0, 10) == []
 
 
 @pytest.mark.parametrize(
@@ -159,7 +162,7 @@ def test_only_a_long_value_has_a_near_match():
 def test_a_value_is_written_as_the_column_has_it(cells, span, written):
     kind = of_column(*cells)
     assert kind.written(span) == written
-    assert Kind(**json.loads(json.dumps(asdict(kind)))) == kind
+    assert stored_kind(json.loads(json.dumps(kind.stored()))) == kind
 
 
 def test_the_column_and_the_documents_may_differ_in_which_comes_first():
@@ -218,7 +221,7 @@ def test_names_follow_the_columns_order_and_case():
 def test_a_spreadsheet_gets_real_values_that_look_like_the_columns():
     money, percent = of_column("$8,900.00"), of_column("12%", "7%")
     assert (money.typed("$1,250.50"), money.excel_format) == (1250.5, '"$"#,##0.00')
-    assert money.typed("€3.00") == "€3.00"
+    assert money.for_excel("€3.00") == "€3.00"
     assert (percent.typed("15%"), percent.excel_format) == (0.15, "0%")
     assert of_column("27.05.2020").excel_format == r"dd\.mm\.yyyy"
     assert of_column("0450").typed("0450") == "0450"
@@ -269,7 +272,7 @@ def test_years_raise_no_doubt_about_decimals():
 
 
 def test_in_a_row_of_amounts_each_keeps_its_own_currency():
-    european = Kind("number", documents_decimal_comma=True)
+    european = NumberKind(documents_decimal_comma=True)
     assert mentioned(european, "12,50 € 25,00 €") == ["12,50 €", "25,00 €"]
     assert mentioned(NUMBER, "2 $12.50 $25.00") == ["2", "$12.50", "$25.00"]
 

@@ -18,7 +18,7 @@ from robust_qa.fields.copied.linear import TABLE
 from robust_qa.fields.copied.reading import Splice, reader_scores, windows_of
 from robust_qa.questions.steps import Predict
 from robust_qa.task.settings import Windowing
-from robust_qa.values import Kind
+from robust_qa.values import Kind, stored_kind
 
 DESCRIPTION, WEIGHTS, FORMAT = "fields.json", "fields.npz", 1
 SURE = 0.97  # a confidence by the words alone, from which on the reader is not asked
@@ -113,7 +113,7 @@ class Fields:
 def _loaded(described: dict, arrays: np.lib.npyio.NpzFile, number: int) -> Field:
     parts: dict[str, Any] = {name: arrays[f"{number}.{name}"].reshape(TABLE) for name in _TABLES}
     parts["seen"] = frozenset(arrays[f"{number}.seen"].tolist())
-    parts["kind"] = Kind(**described["kind"])
+    parts["kind"] = stored_kind(described["kind"])
     for name in ("by_words", "with_reader"):
         if judge := described[name]:
             parts[name] = Judge(**judge | {"weights": tuple(judge["weights"])})

@@ -19,7 +19,7 @@ from robust_qa.files.rows import Row
 from robust_qa.files.spreadsheets import unescaped
 from robust_qa.files.tables import Sheet, read_sheets
 from robust_qa.task.examples import encodable, name_some
-from robust_qa.values import Kind
+from robust_qa.values import DateKind
 
 Table = str | Path | Iterable[Any]  # a file, a pandas DataFrame or dicts
 
@@ -205,7 +205,7 @@ def _column(rows: Sequence[Row], index: int) -> list[str]:
         if isinstance(row.typed.get(index), date)
     }
     # A workbook knows its dates. Keep their look only if the look alone says the same.
-    readings = Kind("date", day_first=True), Kind("date")
+    readings = DateKind(day_first=True), DateKind()
     fitting = [
         [kind.meaning_of_cell(cells[number]) in (day, day[:7]) for number, day in days.items()]
         for kind in readings

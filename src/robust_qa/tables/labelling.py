@@ -9,7 +9,7 @@ from robust_qa.tables.blanks import filled_stretch, is_untouched, values_of
 from robust_qa.tables.grid import Grid, GridRow
 from robust_qa.tables.predictions import HOW_TO_CONFIRM, Key, Predictions
 from robust_qa.task.examples import name_some
-from robust_qa.values import Kind
+from robust_qa.values import DateKind, NumberKind
 
 Labels = dict[Key, tuple[str, ...]]  # no values: the document has none. No entry: nobody knows
 
@@ -72,9 +72,9 @@ def _as_typed(value: str, text: str) -> str:
     """A spreadsheet that loses a cell's format shows 1250 as 1.25E+03, and a date as 41984."""
     if _EXPONENT.fullmatch(value) and value not in text:
         return f"{Decimal(value):f}"
-    if _DAY_NUMBER.fullmatch(value) and not Kind("number").places(value, text):
+    if _DAY_NUMBER.fullmatch(value) and not NumberKind().places(value, text):
         day = (_EXCEL_DAY_ZERO + timedelta(int(value))).isoformat()
-        if any(Kind("date", documents_day_first=way).places(day, text) for way in (True, False)):
+        if any(DateKind(documents_day_first=way).places(day, text) for way in (True, False)):
             return day
     return value
 

@@ -28,7 +28,7 @@ from robust_qa.tables.grid import (
     read_grid,
     split_cell,
 )
-from robust_qa.values import Kind, kind_name
+from robust_qa.values import DateKind, NumberKind, kind_name
 
 CONFIRMED = "Confirmed"
 HOW_TO_CONFIRM = f"add a column `{CONFIRMED}` and put yes in each row that you have checked"
@@ -57,7 +57,11 @@ def fingerprint(cell: str) -> str:
         meanings = []
         for value in split_cell(cell):
             name = kind_name(value)
-            kind = Kind(name, day_first=european, decimal_comma=european)
+            kind = (
+                DateKind(day_first=european)
+                if name == "date"
+                else NumberKind(decimal_comma=european)
+            )
             meanings.append(kind.meaning_of_cell(value) if name in ("date", "number") else value)
         digests.append(hashlib.sha256(json.dumps(sorted(meanings)).encode()).hexdigest()[:8])
     return ":".join([f"v{_FORMAT}", *digests])

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -116,14 +115,10 @@ def _true_column(grid: Grid, heading: str) -> Column:
 def _respelled(kind: Kind, column: Column) -> Column:
     """Into the true table's form, if the filled one clearly puts its days or commas otherwise."""
     own = learn_kind(list(column.values()), [""] * len(column))
-    if own.name != kind.name or own.doubt or kind.name not in ("date", "number"):
-        return column
-    if kind.doubt or (own.day_first, own.decimal_comma) == (kind.day_first, kind.decimal_comma):
-        return column
-    reading = replace(
-        kind, documents_day_first=own.day_first, documents_decimal_comma=own.decimal_comma
-    )
-    return {name: tuple(map(reading.written, values)) for name, values in column.items()}
+    return {
+        name: tuple(kind.respelled(value, own) for value in values)
+        for name, values in column.items()
+    }
 
 
 def _scores(counts: Counter[str]) -> dict[str, Any]:

@@ -110,7 +110,7 @@ def _filled(sheet: Any, row: Row, heading: str, kind: Kind | None) -> Any:
     if cell is None:
         return _plain(sheet, text)
     kind = kind or Kind()
-    written = _plain(sheet, kind.typed(text) if len(cell.values) == 1 else text)
+    written = _plain(sheet, kind.for_excel(text) if len(cell.values) == 1 else text)
     if len(text) < 256:  # Excel shows longer Text as ####
         written.number_format = kind.excel_format
     if cell.check:

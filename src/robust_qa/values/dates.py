@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
-from robust_qa.values.form import Form, Mention
+from robust_qa.values.kind import Kind, Mention, ParsedKind
 from robust_qa.values.languages import MONTH_LANGUAGES, months, spelled
 
 FIRST_YEAR = 1950  # of the hundred that two digits can name
@@ -42,7 +44,54 @@ _MONTHS_ALONE = [
 _HAS_YEAR = re.compile(r"\d\d")
 
 
-def scan(form: Form, text: str) -> list[Mention]:
+@dataclass(frozen=True, kw_only=True)
+class DateKind(ParsedKind):
+    name: str = field(default="date", init=False)
+    language: str = "en"  # of the column's months
+    date_format: str = "yyyy-MM-dd"  # a Unicode date pattern; o is the "th" of 11th
+    case: str = ""  # upper, if the column has its months so
+    day_first: bool = False
+    documents_day_first: bool = False
+    settled: bool = True  # the documents showed how to read 03/04/20
+    months_alone: bool = False  # "May 1931" is a value too
+
+    @cached_property
+    def for_cells(self) -> Self:
+        return replace(self, documents_day_first=self.day_first, months_alone=True)
+
+    def is_ambiguous(self, text: str) -> bool:
+        other = replace(self, documents_day_first=not self.documents_day_first)
+        return not self.settled and other.meaning(text) != self.meaning(text)
+
+    def respelled(self, value: str, column: Kind) -> str:
+        if not isinstance(column, DateKind) or column.doubt or self.doubt:
+            return value
+        mention = column.in_cell(value)
+        return self.write(mention) if mention and column.day_first != self.day_first else value
+
+    def size(self, meaning: str) -> float | None:
+        try:
+            return date.fromisoformat(f"{meaning}-01"[:10]).toordinal()
+        except ValueError:
+            return None
+
+    def typed(self, value: str) -> date | str:
+        mention = self.in_cell(value)
+        is_whole = mention and len(mention.meaning) == 10 and mention.meaning >= "1900-03"
+        return date.fromisoformat(mention.meaning) if mention and is_whole else value
+
+    @property
+    def excel_format(self) -> str:
+        return excel_format(self)
+
+    def scan(self, text: str) -> list[Mention]:
+        return scan(self, text)
+
+    def write(self, mention: Mention) -> str:
+        return write(self, mention)
+
+
+def scan(form: DateKind, text: str) -> list[Mention]:
     length = 10 if _has_day(form.date_format) else 7  # a column of months drops the day
     return [Mention(*found.span(), meaning[:length]) for found, meaning in _matches(form, text)]
 
@@ -51,7 +100,7 @@ def _has_day(pattern: str) -> bool:
     return "d" in re.sub("'.*?'", "", pattern)
 
 
-def _matches(form: Form, text: str) -> list[tuple[re.Match[str], str]]:
+def _matches(form: DateKind, text: str) -> list[tuple[re.Match[str], str]]:
     if not _HAS_YEAR.search(text):
         return []
     candidates = []
@@ -103,7 +152,7 @@ def vote(text: str) -> int:
     return total
 
 
-def write(form: Form, mention: Mention) -> str:
+def write(form: DateKind, mention: Mention) -> str:
     return _formatted(mention.meaning, form.date_format, form.language, form.case)
 
 
@@ -124,7 +173,7 @@ def _formatted(meaning: str, pattern: str, language: str, case: str = "") -> str
     return written.upper() if case == "upper" else written
 
 
-def learn_format(form: Form, cells: Sequence[str]) -> dict[str, Any]:
+def learn_format(form: DateKind, cells: Sequence[str]) -> dict[str, Any]:
     """The pattern and language that give back most of these cells as they were typed."""
     as_typed = [(found, meaning) for cell in cells for found, meaning in _matches(form, cell)[:1]]
     patterns = Counter(pattern for found, _ in as_typed for pattern in _patterns(form, found))
@@ -145,7 +194,7 @@ def learn_format(form: Form, cells: Sequence[str]) -> dict[str, Any]:
     return {"date_format": pattern, "language": language, "case": "upper" if shouts else ""}
 
 
-def _patterns(form: Form, found: re.Match[str]) -> Iterator[str]:
+def _patterns(form: DateKind, found: re.Match[str]) -> Iterator[str]:
     """Each pattern that may have made this date. 12/11 does not show whether days are padded."""
     parts = {name: text for name, text in found.groupdict().items() if text and name != "by"}
     day, month = ("dd", "d"), ("MM", "M")
@@ -165,7 +214,7 @@ def _patterns(form: Form, found: re.Match[str]) -> Iterator[str]:
             yield pattern
 
 
-def excel_format(form: Form) -> str:
+def excel_format(form: DateKind) -> str:
     pattern = form.date_format.replace("do", "d").replace("M", "m").replace("'", '"')
     # Unescaped, a slash stands for whatever separator the computer is set to.
     return re.sub(r"[/.]", r"\\\g<0>", pattern)

@@ -1,9 +1,10 @@
 """Lengths of time. The meaning is in the smallest unit that converts exactly: 24 month, 14 day."""
 
 import re
+from dataclasses import dataclass, field
 from decimal import Decimal
 
-from robust_qa.values.form import Form, Mention
+from robust_qa.values.kind import Mention, ParsedKind, only_mention
 from robust_qa.values.languages import WORD, duration_in_words, is_article, spelled, units
 from robust_qa.values.numbers import plain
 
@@ -29,7 +30,36 @@ _DIGITS = re.compile(
 _WORDS = re.compile(r"[^\W\d_]+(?:[\s\-‐‑]+[^\W\d_]+)*(?=[\s)(\[_\-‐‑–]*\Z)")
 
 
-def scan(form: Form, text: str) -> list[Mention]:
+@dataclass(frozen=True, kw_only=True)
+class DurationKind(ParsedKind):
+    name: str = field(default="duration", init=False)
+    language: str = "en"  # of the column's units
+    unit: str = ""  # that the column converts durations to
+    bare: bool = False  # and it writes "24" for 24 months
+
+    def in_cell(self, value: str) -> Mention | None:
+        mention = only_mention(self, value)
+        return only_mention(self, f"{value} {self.unit}") if self.bare and not mention else mention
+
+    def size(self, meaning: str) -> float | None:
+        count, _, unit = meaning.partition(" ")
+        return float(count) * {"month": 30.4, "minute": 1 / 1440}.get(unit, 1) if unit else None
+
+    def typed(self, value: str) -> float | str:
+        return float(value) if value.replace(".", "", 1).isdecimal() else value
+
+    @property
+    def excel_format(self) -> str:
+        return "General" if self.bare else "@"
+
+    def scan(self, text: str) -> list[Mention]:
+        return scan(self, text)
+
+    def write(self, mention: Mention) -> str:
+        return write(self, mention)
+
+
+def scan(form: DurationKind, text: str) -> list[Mention]:
     known = units()
     mentions: list[Mention] = []
     for word in WORD.finditer(text):
@@ -107,7 +137,7 @@ def count_in(unit: str, meaning: str) -> Decimal | None:
     return count if smallest == own_smallest and count == round(count, 2) else None
 
 
-def write(form: Form, mention: Mention) -> str:
+def write(form: DurationKind, mention: Mention) -> str:
     unit = mention.unit
     if form.unit and unit != "business day" and count_in(form.unit, mention.meaning) is not None:
         unit = form.unit

@@ -3,17 +3,22 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from robust_qa.task.examples import NOWHERE, Answer, Example, Status
 from robust_qa.values import dates, durations, numbers
-from robust_qa.values import text as texts
+from robust_qa.values import places as texts
+from robust_qa.values.dates import DateKind
+from robust_qa.values.durations import DurationKind
 from robust_qa.values.kind import SPELLINGS, Kind
 from robust_qa.values.languages import LANGUAGES, UNITS, WORD, units
+from robust_qa.values.numbers import NumberKind
+from robust_qa.values.text import TextKind
 
 Labelled = Sequence[tuple[Sequence[str], str]]  # a document's values, and its text
 
+KINDS: dict[str, Any] = {"date": DateKind, "duration": DurationKind, "number": NumberKind}
 _MOST_CELLS = 0.65  # the share that makes a column's kind; the rest are remarks and mistakes
 _MOST_DOCUMENTS = 64  # more say nothing new about their habits
 _AROUND_A_DATE = re.compile(r"(?:[^\W\d]+\.?,? )?(?:[ T,]+\d\d?:\d\d.{0,14}|\.)?")  # weekday, time
@@ -68,7 +73,7 @@ def learn_kind(cells: Sequence[Sequence[str]], texts: Sequence[str]) -> Kind:
             if name == "number" and _are_codes(values, labelled):
                 break
             return learn(fitting, labelled)
-    return _text(values, labelled)
+    return _text(values, labelled) if values else Kind()
 
 
 def kind_name(value: str) -> str:
@@ -77,7 +82,7 @@ def kind_name(value: str) -> str:
 
 
 def _is_a(name: str, value: str) -> bool:
-    mention = Kind(name).in_cell(value)
+    mention = KINDS[name]().in_cell(value)
     if mention is None:
         return False
     if name == "number":
@@ -99,7 +104,7 @@ def _are_codes(values: Sequence[str], labelled: Labelled) -> bool:
         for cell, text in labelled
         for value in cell
     )
-    return (marked or copied > 0) and copied >= _found(Kind("number"), labelled)
+    return (marked or copied > 0) and copied >= _found(NumberKind(), labelled)
 
 
 def _found(kind: Kind, labelled: Labelled) -> int:
@@ -163,14 +168,14 @@ def _ways(vote: int) -> tuple[bool, ...]:
 
 
 def _dates(values: Sequence[str], labelled: Labelled) -> Kind:
-    months = sum(len(Kind("date").meaning_of_cell(value)) == 7 for value in values)
-    kind = Kind("date", months_alone=months > len(values) // 20)
+    months = sum(len(DateKind().meaning_of_cell(value)) == 7 for value in values)
+    kind = DateKind(months_alone=months > len(values) // 20)
     kind = _settle(kind, "day_first", dates.vote, labelled)
     return replace(kind, **dates.learn_format(kind.for_cells, values))
 
 
 def _numbers(values: Sequence[str], labelled: Labelled) -> Kind:
-    kind = _settle(Kind("number"), "decimal_comma", numbers.vote, labelled)
+    kind = _settle(NumberKind(), "decimal_comma", numbers.vote, labelled)
     kind = replace(kind, **numbers.learn_format(kind, values))
     best = _found(kind, labelled)
     habits: list[dict[str, Any]] = [{"documents_group_by_spaces": True}, {"brackets_negate": True}]
@@ -182,7 +187,7 @@ def _numbers(values: Sequence[str], labelled: Labelled) -> Kind:
         kind = replace(kind, documents_group_by_spaces=True)
     if all(value.isdigit() and len(value) < 4 for value in values):
         # Under "Term (months)", 24 may stand as "two years".
-        bare = [Kind("duration", unit=unit, bare=True) for unit in UNITS]
+        bare = [DurationKind(unit=unit, bare=True) for unit in UNITS]
         duration = max(bare, key=lambda candidate: _found(candidate, labelled))
         count = sum(len(cell) for cell, _ in labelled)
         if _found(duration, labelled) >= max(best, _MOST_CELLS * count, 3):
@@ -194,7 +199,7 @@ def _numbers(values: Sequence[str], labelled: Labelled) -> Kind:
 def _durations(values: Sequence[str], labelled: Labelled) -> Kind:
     words = [word.lower() for value in values for word in WORD.findall(value)]
     languages = Counter(code for word in words for code in units().get(word, ("", ()))[1])
-    kind = Kind("duration", language=max(LANGUAGES, key=languages.__getitem__))
+    kind = DurationKind(language=max(LANGUAGES, key=languages.__getitem__))
     used = {mention.unit for mention in map(kind.in_cell, values) if mention}
     if len(used) > 1:
         return kind
@@ -223,8 +228,14 @@ def _text(values: Sequence[str], labelled: Labelled) -> Kind:
     cases = Counter(_case(value) for value in values if value.lower() != value.upper())
     case, count = cases.most_common(1)[0] if cases else ("", 0)
     clear = recased >= 2 and count >= 0.95 * cases.total()
-    return Kind(case=case if clear else "", surname_first=2 * turned > len(pairs))
+    return TextKind(case=case if clear else "", surname_first=2 * turned > len(pairs))
 
 
 def _case(text: str) -> str:
     return "upper" if text.isupper() else "lower" if text.islower() else "title"
+
+
+def stored_kind(stored: dict[str, Any]) -> Kind:
+    """Release 0.5.0 stored the attributes of all kinds with each."""
+    kind = KINDS.get(stored["name"], TextKind if "case" in stored else Kind)
+    return kind(**{own.name: stored[own.name] for own in fields(kind) if own.init})

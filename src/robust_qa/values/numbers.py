@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
-from robust_qa.values.form import Form, Mention
+from robust_qa.values.kind import Kind, Mention, ParsedKind
 from robust_qa.values.languages import WORD, currency_codes, spelled
 
 _SIGNS = "$¢-¥\u20a0-\u20bf฿円元"
@@ -36,7 +38,84 @@ _UNIT = re.compile(r" ?[^\W\d_][^\d\s]{0,5}|")
 _MOST_DIGITS = 24
 
 
-def scan(form: Form, text: str) -> list[Mention]:
+@dataclass(frozen=True, kw_only=True)
+class NumberKind(ParsedKind):
+    name: str = field(default="number", init=False)
+    decimal_comma: bool = False
+    documents_decimal_comma: bool = False
+    settled: bool = True  # the documents showed how to read 1.250
+    documents_group_by_spaces: bool = False  # "2 125" is one number
+    brackets_negate: bool = False  # as in accounts, and not as in "five dollars ($5)"
+    spelled_in: str = ""  # the language in which the documents spell numbers out, if they do
+    grouping: str = ""
+    decimals: int = 0  # at least; nothing is ever rounded
+    prefix: str = ""  # a currency, with the space after it
+    suffix: str = ""  # a currency or a unit, with the space before it
+
+    @cached_property
+    def for_cells(self) -> Self:
+        return replace(
+            self,
+            documents_decimal_comma=self.decimal_comma,
+            documents_group_by_spaces=True,
+            brackets_negate=True,
+        )
+
+    def is_ambiguous(self, text: str) -> bool:
+        other = replace(self, documents_decimal_comma=not self.documents_decimal_comma)
+        return not self.settled and other.meaning(text) != self.meaning(text)
+
+    def written(self, text: str) -> str:
+        return text.strip() if self._is_code(text.strip()) else super().written(text)
+
+    def _is_code(self, digits: str) -> bool:
+        """Digits that would lose something as a number: a leading zero, or their last places."""
+        if self.decimals or not digits.isdigit():
+            return False
+        return (digits[0] == "0" and len(digits) > 1) or len(digits) > 15
+
+    def respelled(self, value: str, column: Kind) -> str:
+        if not isinstance(column, NumberKind) or column.doubt or self.doubt:
+            return value
+        mention = column.in_cell(value)
+        return (
+            self.write(mention) if mention and column.decimal_comma != self.decimal_comma else value
+        )
+
+    def size(self, meaning: str) -> float | None:
+        try:
+            return float(meaning)
+        except ValueError:
+            return None
+
+    def typed(self, value: str) -> int | float | str:
+        mention = self.in_cell(value)
+        if mention is None or self._is_code(value):
+            return value
+        if self.suffix.strip() == "%":
+            return float(Decimal(mention.meaning) / 100)
+        return float(mention.meaning) if "." in mention.meaning else int(mention.meaning)
+
+    def for_excel(self, value: str) -> int | float | str:
+        mention = self.in_cell(value)
+        if mention is None:
+            return value
+        fraction = mention.meaning.partition(".")[2]
+        rounded = self.excel_format != "General" and len(fraction) > self.decimals
+        return value if rounded or is_foreign(self, mention) else self.typed(value)
+
+    @property
+    def excel_format(self) -> str:
+        return excel_format(self)
+
+    def scan(self, text: str) -> list[Mention]:
+        return scan(self, text)
+
+    def write(self, mention: Mention) -> str:
+        return write(self, mention)
+
+
+def scan(form: NumberKind, text: str) -> list[Mention]:
     mentions = []
     for run in (_SPACED_RUNS if form.documents_group_by_spaces else _RUNS).finditer(text):
         if (number := _read(run[0], form.documents_decimal_comma)) is not None:
@@ -59,7 +138,9 @@ def _read(digits: str, decimal_comma: bool) -> Decimal | None:
     return None
 
 
-def _with_surroundings(form: Form, text: str, start: int, end: int, number: Decimal) -> Mention:
+def _with_surroundings(
+    form: NumberKind, text: str, start: int, end: int, number: Decimal
+) -> Mention:
     """Take in the currency, the sign and a word such as "million"."""
     unit, negative = "", False
     before = _BEFORE.search(text, max(start - 9, 0), start)
@@ -116,7 +197,7 @@ def vote(text: str) -> int:
     for run in _RUNS.finditer(text):
         if run[0].isdigit() or not (parts := _NUMBER.fullmatch(run[0])):
             continue
-        mention = _with_surroundings(Form(), text, *run.span(), Decimal(0))
+        mention = _with_surroundings(NumberKind(), text, *run.span(), Decimal(0))
         if _EITHER.fullmatch(run[0]):
             if mention.unit not in ("", "%") and not _SCALE_WORD.search(
                 text, run.end(), mention.end
@@ -137,7 +218,7 @@ def fills(cell: str, mention: Mention) -> bool:
     return mention.start == 0 and bool(_UNIT.fullmatch(cell, mention.end))
 
 
-def is_foreign(form: Form, mention: Mention) -> bool:
+def is_foreign(form: NumberKind, mention: Mention) -> bool:
     """Is it in another currency than the column's, which must then not be put on it?"""
     own = (form.prefix or form.suffix).strip(" .")
     if not own or not mention.unit:
@@ -145,7 +226,7 @@ def is_foreign(form: Form, mention: Mention) -> bool:
     return _SAME_CURRENCY.get(own, own) != _SAME_CURRENCY.get(mention.unit, mention.unit)
 
 
-def write(form: Form, mention: Mention) -> str:
+def write(form: NumberKind, mention: Mention) -> str:
     number = Decimal(mention.meaning)
     decimals = max(form.decimals, len(mention.meaning.partition(".")[2]))
     marks = {ord(","): form.grouping, ord("."): "," if form.decimal_comma else "."}
@@ -158,7 +239,7 @@ def write(form: Form, mention: Mention) -> str:
     return f"{'-' if number < 0 else ''}{prefix}{digits}{suffix}"
 
 
-def learn_format(form: Form, cells: Sequence[str]) -> dict[str, Any]:
+def learn_format(form: NumberKind, cells: Sequence[str]) -> dict[str, Any]:
     """What most of these cells, each a number, have around their digits and between them."""
     affixes: Counter[tuple[str, str]] = Counter()
     groupings: Counter[str] = Counter()
@@ -188,7 +269,7 @@ def learn_format(form: Form, cells: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def excel_format(form: Form) -> str:
+def excel_format(form: NumberKind) -> str:
     if not (form.grouping or form.decimals or form.prefix or form.suffix):
         return "General"
     digits = ("#,##0" if form.grouping else "0") + ("." + "0" * form.decimals).rstrip(".")

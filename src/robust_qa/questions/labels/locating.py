@@ -155,10 +155,10 @@ def _search(context: str, text: str, question: str) -> tuple[Answer, Repair]:
 
 def _same_dates(context: str, iso_date: str) -> Iterator[Answer]:
     """Excel keeps only the day of a date that was typed as the passage spells it."""
-    from robust_qa.values import Kind
+    from robust_qa.values import DateKind
 
     for day_first in (False, True):
-        for found in Kind("date", documents_day_first=day_first).scan(context):
+        for found in DateKind(documents_day_first=day_first).scan(context):
             if found.meaning == iso_date:
                 yield Answer(context[found.start : found.end], found.start)
 
