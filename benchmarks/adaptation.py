@@ -25,7 +25,7 @@ from robust_qa.files.store.finished import Store
 from robust_qa.finetuning.settings import DEFAULT_START, Adaptation
 from robust_qa.hub import locate_model, read_architecture
 from robust_qa.model.checkpoint import load_model
-from robust_qa.model.device import keep_freed_memory
+from robust_qa.model.memory import keep_freed_memory
 from robust_qa.model.predict import predict
 from robust_qa.model.training.finetune import finetune
 from robust_qa.questions.labels.inputs import read_inputs

@@ -10,7 +10,8 @@ import torch
 import transformers
 from workload import BATCH_SIZE, FULL_LENGTH, random_distilbert, synthetic_windows
 
-from robust_qa.model.device import best_device, fast_dtype, keep_freed_memory
+from robust_qa.model.device import best_device, fast_dtype
+from robust_qa.model.memory import keep_freed_memory
 from robust_qa.model.training.finetune import finetune
 from robust_qa.model.training.recipe import Recipe
 

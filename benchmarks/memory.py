@@ -43,7 +43,7 @@ def finetune_twelve_blocks() -> None:
     from workload import BATCH_SIZE, real_lengths, synthetic_windows
 
     from robust_qa.model.checkpoint import load_model
-    from robust_qa.model.device import keep_freed_memory
+    from robust_qa.model.memory import keep_freed_memory
     from robust_qa.model.training.finetune import finetune
     from robust_qa.model.training.recipe import Recipe
 

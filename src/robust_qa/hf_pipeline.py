@@ -173,5 +173,8 @@ def pipeline(
     defaults = Parameters().updated(parameters)
     reader = Reader.load(model, device=device)
     folder = Path(model).expanduser()
-    architecture = read_architecture(folder if folder.is_dir() else locate_model(str(model)))
-    return Pipeline(reader, architecture.longest_input, defaults)
+    longest = reader.settings.windows.length
+    if reader.predict:
+        located = folder if folder.is_dir() else locate_model(str(model))
+        longest = read_architecture(located).longest_input
+    return Pipeline(reader, longest, defaults)

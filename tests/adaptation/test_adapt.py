@@ -148,7 +148,7 @@ def test_a_killed_run_keeps_its_first_plan_and_resumes_to_the_same_bytes(
 ):
     def run(out, flops):
         speed = Speed("cpu", flops, flops, 1e12)
-        monkeypatch.setattr("robust_qa.questions.plan.measure_speed", lambda device: speed)
+        monkeypatch.setattr("robust_qa.model.speed.measure_speed", lambda device: speed)
         trainings.clear()
         adapt(crates(48), tmp_path / out, model=start, no_answer="none", settings=EAGER, minutes=1)
         return list(trainings)

@@ -13,7 +13,6 @@ from printing import print_pdf
 from robust_qa import Reader
 from robust_qa.__main__ import main
 from robust_qa.documents import Document
-from robust_qa.documents.resuming import reader_key
 from robust_qa.questions.document_outputs import write_document_answers
 from robust_qa.questions.documents import DocumentAnswer, answer_documents
 
@@ -145,7 +144,7 @@ def test_finished_answers_are_not_those_of_another_model_or_setting(reader):
     other_weights = replace(reader, predict=lambda windows: reader.predict(windows) + 0.001)
     learned = replace(reader, fields=SimpleNamespace(seen=frozenset([7]), ranker=np.ones(3)))
     readers = reader, replace(reader), other_weights, replace(reader, threshold=0.5), learned
-    first, same, *others = map(reader_key, readers)
+    first, same, *others = (reader.key for reader in readers)
     assert first == same
     assert first not in others
 

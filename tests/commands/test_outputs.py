@@ -16,6 +16,8 @@ OUTPUTS += [(DOCUMENTS, f"out.{ending}") for ending in ("xlsx", "csv", "jsonl", 
 
 
 class FirstWord:
+    key = None
+
     def answer_examples(self, examples, top_k=1):
         for example in examples:
             word = example.context.split()[0]
@@ -30,7 +32,6 @@ def run(*arguments):
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("robust_qa.commands.answer._reader", lambda *_, **__: FirstWord())
-    monkeypatch.setattr("robust_qa.documents.resuming.reader_key", lambda reader: None)
     Path("questions.csv").write_text("question,context,answer\nWho?,Ann rang.,Ann\n")
     Path("notes").mkdir()
     Path("notes/a.txt").write_text("Ann rang.")

@@ -13,14 +13,14 @@ from tiny import asked, save_tiny_model
 from robust_qa import Reader, adapt, fit
 from robust_qa.__main__ import main
 from robust_qa.errors import UserError
+from robust_qa.fields.confidence import check_below
 from robust_qa.fields.copied import features
-from robust_qa.fields.copied.judging import check_below
-from robust_qa.fields.copied.linear import TABLE
-from robust_qa.fields.copied.reading import Splice
-from robust_qa.fields.copied.softmax import Case, Problem, value_choices
+from robust_qa.fields.findings import f1_interval
 from robust_qa.fields.fit import are_fields
-from robust_qa.fields.report import f1_interval
-from robust_qa.fields.words import Words
+from robust_qa.fields.linear import TABLE
+from robust_qa.fields.reading import Splice
+from robust_qa.fields.softmax import Case, Problem, value_choices
+from robust_qa.fields.text import Words
 from robust_qa.locations import SHIPPED
 from robust_qa.model.speed import Speed
 
@@ -121,12 +121,10 @@ def test_questions_that_repeat_are_learned_as_fields_and_others_are_not(start):
 def test_short_of_time_the_words_alone_are_used_and_the_report_says_so(
     tmp_path, start, monkeypatch
 ):
-    monkeypatch.setattr(
-        "robust_qa.questions.plan.measure_speed", lambda device: Speed("cpu", 1, 1, 1)
-    )
+    monkeypatch.setattr("robust_qa.model.speed.measure_speed", lambda device: Speed("cpu", 1, 1, 1))
     result = adapt(LEASES / "old.csv", tmp_path, documents=LEASES / "old", model=start, minutes=1)
     assert result.estimate["after"] > 80
-    assert "There was no time for more" in result.report.read_text()
+    assert "It holds no neural reader" in result.report.read_text()
     assert not (tmp_path / "model-onnx").exists()
 
 
@@ -187,7 +185,7 @@ def test_cells_are_marked_so_that_the_rest_are_95_percent_right():
 def test_the_same_command_does_not_fill_a_finished_document_again(adapted, monkeypatch):
     command = "answer", "--documents", LEASES / "new", "--model", adapted.model
     first = run(*command).stdout
-    monkeypatch.setattr("robust_qa.reader.find", None)
+    monkeypatch.setattr("robust_qa.reader.Reader.cells", None)
     assert run(*command).stdout == first != ""
 
 

@@ -12,7 +12,8 @@ from tiny import save_tiny_model
 from robust_qa import Reader
 from robust_qa.errors import UserError
 from robust_qa.model.checkpoint import Checkpoint, load_model, load_tokenizer
-from robust_qa.model.device import best_device, keep_freed_memory
+from robust_qa.model.device import best_device
+from robust_qa.model.memory import keep_freed_memory
 
 
 def without(folder, part):

@@ -2,10 +2,11 @@ import pytest
 from tiny import FEW
 
 from robust_qa.errors import UserError
+from robust_qa.finetuning.budget import Budget
 from robust_qa.finetuning.settings import DEFAULT_START, Adaptation
 from robust_qa.hub import DEFAULT_MODEL
 from robust_qa.model.speed import Speed
-from robust_qa.questions.plan import Budget, Workload, cheaper_plans
+from robust_qa.questions.plan import Workload, cheaper_plans
 
 SLOW = Speed("cpu", 1e7, 1e7, 1e9)
 

@@ -33,11 +33,11 @@ from tiny import save_tiny_model
 from robust_qa import Reader, adapt
 from robust_qa.__main__ import main
 from robust_qa.fields import fit as learning
-from robust_qa.fields.report import findings_of
 from robust_qa.files.tables import read_sheets
+from robust_qa.finetuning.settings import Adaptation
 from robust_qa.locations import SHIPPED
 from robust_qa.questions.labels import read_examples
-from robust_qa.tables.reading import read_field_table
+from robust_qa.tables.reading import FieldTable, read_field_table
 from robust_qa.task.examples import Example, Status
 from robust_qa.web.review import worklist
 from robust_qa.web.review.labels import Label, open_labels
@@ -142,26 +142,26 @@ def test_adapt_says_that_labels_chosen_by_doubt_are_harder_than_most():
     examples = [
         replace(e, chosen_by_doubt=e.document < "c") for e in examples if e.question == "Start"
     ]
-    columns, _ = learning.learn_from_words(examples)
-    held_out = learning.held_out_cells(columns)
-    findings = findings_of(learning.fields_of(columns, held_out, ["Start"]), held_out, None, {}, {})
+    findings = learning.learn_table(
+        FieldTable.of(examples), Adaptation(without=("reader",))
+    ).findings
     assert (
         "2 of these 6 cells were labelled because a model was unsure" in findings.choice["summary"]
     )
 
 
 def test_a_refit_holds_nothing_up_and_renews_only_what_is_not_on_show(path, start, monkeypatch):
-    quick_fields, may_end, truth = learning.quick_fields, Event(), leases()
+    learn_table, may_end, truth = learning.learn_table, Event(), leases()
 
-    def held(examples):
+    def held(*arguments):
         assert may_end.wait(120)
-        return quick_fields(examples)
+        return learn_table(*arguments)
 
     def wanted(cells):
         document = get(cells.rsplit("/", 2)[0])
         return truth[document["name"].removesuffix(".txt")]["Monthly rent"]
 
-    monkeypatch.setattr(learning, "quick_fields", held)
+    monkeypatch.setattr(learning, "learn_table", held)
     source = from_file(table(path, "document,Monthly rent"), [LEASES / "old"], path, {})
     with reviewing(source, path, Reader.load(start), learns=True) as url:
         for _ in range(8):

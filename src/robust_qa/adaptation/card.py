@@ -12,10 +12,22 @@ log = logging.getLogger(__name__)
 
 CARD, _BESIDE_THEIRS, _SEAL = "README.md", "README.robust-qa.md", "\n<!-- robust-qa: "
 _TITLE, _EARLIER = "# An extractive reader, adapted with robust-qa", "README.earlier.md"
+_WITHOUT_READER = """\
+{title}
+
+It fills in a table, and holds no neural reader. {summary}
+
+```python
+from robust_qa import Reader
+
+Reader.load("this/folder").extract("documents/")
+```
+"""
 
 
 def model_card(choice: Mapping[str, Any], settings: ReaderSettings) -> str:
-    start = choice["start"]
+    if not (start := choice["start"]):
+        return _WITHOUT_READER.format(title=_TITLE, summary=choice["summary"])
     local = Path(start).expanduser().is_dir()
     origin = "a local model" if local else f"`{start}`"
     base = "" if local else f"base_model: {start}\n"

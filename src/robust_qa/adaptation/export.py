@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from robust_qa.analysis.gains import mean_and_error
-from robust_qa.model.device import release_freed_memory
 from robust_qa.model.export import export_int8
+from robust_qa.model.memory import release_freed_memory
 from robust_qa.progress import without_warnings
 from robust_qa.questions.folds import question_table
 from robust_qa.reader import Reader

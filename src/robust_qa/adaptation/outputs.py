@@ -7,24 +7,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from robust_qa.adaptation.card import model_card, write_card
-from robust_qa.adaptation.export import export_with_loss
+from robust_qa.adaptation.report import TITLE
 from robust_qa.errors import UserError
-from robust_qa.fields.model import DESCRIPTION, WEIGHTS
+from robust_qa.fields.fit import FittedTable
+from robust_qa.fields.storage import DESCRIPTION, WEIGHTS, save_fields, stored
 from robust_qa.files.atomic import locked
 from robust_qa.files.folders import replacing_folder
 from robust_qa.files.store.finished import Store
+from robust_qa.finetuning.fitted import Fitted
 from robust_qa.hub import locate_model
-from robust_qa.model.checkpoint import Checkpoint
-from robust_qa.model.export import require_exportable
-from robust_qa.model.manifest import ONNX_FILE, SETTINGS, UnexportableError, is_export_of
+from robust_qa.model.manifest import MANIFEST, ONNX_FILE, SETTINGS, UnexportableError, is_export_of
 from robust_qa.model.settings import SETTINGS_FILE
-from robust_qa.questions.findings import Fitted
-from robust_qa.questions.report import TITLE
 
 log = logging.getLogger(__name__)
 
 MODEL, EXPORT, REPORT = "model", "model-onnx", "report.html"
 _LOSS = "export loss"
+_WEIGHT_FILES = "config.json", "model.safetensors", "tokenizer.json"
+_READER_FILES = *_WEIGHT_FILES, "tokenizer_config.json", ONNX_FILE, MANIFEST
 
 
 @contextmanager
@@ -55,6 +55,8 @@ def claimed(out: Path, starts: Sequence[str]) -> Iterator[Store]:
 
 def require_exportable_starts(starts: Sequence[str]) -> None:
     """Before the work. A start that cannot be had is for others to name."""
+    from robust_qa.model.export import require_exportable
+
     for name in starts:
         try:
             folder = locate_model(name)
@@ -66,17 +68,33 @@ def require_exportable_starts(starts: Sequence[str]) -> None:
 def save_model(fitted: Fitted, out: Path, store: Store, exports: bool) -> dict[str, float] | None:
     """Train and save it, unless it is there already. Returns what its export loses."""
     model, export, weights = out / MODEL, out / EXPORT, fitted.weights
+    fields = fitted.fields if isinstance(fitted, FittedTable) else None
     card = model_card(fitted.findings.choice, fitted.settings)
+
+    def write_settings(draft: Path, folder: Path) -> None:
+        replace(fitted.settings, export=bool(weights)).save(draft)
+        if fields:
+            save_fields(fields, draft)
+        write_card(card, draft, folder)
+
+    if not weights:  # it is small and needs no torch, so it is its own export
+        for folder in (model, export) if exports or export.exists() else (model,):
+            with replacing_folder(folder) as draft:
+                write_settings(draft, folder)
+            _drop_stale(folder, _READER_FILES)
+        return None
+
+    from robust_qa.adaptation.export import export_with_loss
+    from robust_qa.model.checkpoint import Checkpoint
+
+    stale = () if fields else (DESCRIPTION, WEIGHTS)
 
     def write() -> None:
         weights.model(fitted.blend)  # trains, before any draft is begun
         with replacing_folder(model) as draft:
             Checkpoint(weights.model(fitted.blend), weights.start.folder).save(draft)
-            replace(fitted.settings, export=True).save(draft)
-            if fitted.fields:
-                fitted.fields.save(draft)
-            write_card(card, draft, model)
-        _drop_stale_fields(fitted, model)
+            write_settings(draft, model)
+        _drop_stale(model, stale)
         weights.forget()
         store.save(_LOSS, write_export() if exports else None)
 
@@ -88,23 +106,21 @@ def save_model(fitted: Fitted, out: Path, store: Store, exports: bool) -> dict[s
         except UnexportableError as error:
             log.info("%s", error)
             return None
-        _drop_stale_fields(fitted, export)
+        _drop_stale(export, stale)
         if not loss["kept"]:
             replace(fitted.settings, export=False).save(model)
         return loss
 
-    files = [
-        model / name for name in ("config.json", "model.safetensors", "tokenizer.json", *SETTINGS)
-    ]
+    files = [model / name for name in (*_WEIGHT_FILES, *SETTINGS)]
     files += [export / ONNX_FILE] * exports
-    key = weights.cache_key(fitted.blend), fitted.settings, fitted.fields, card, exports, save_model
-    store.files(key, files, write)
+    key = weights.cache_key(fitted.blend), fitted.settings, card, exports, save_model
+    store.files((key, fields and stored(fields)), files, write)
     if not exports and export.exists() and not is_export_of(export, model):
         log.warning("%s is from an earlier run; delete it, or renew it with --onnx.", export)
     return store.load(_LOSS)
 
 
-def _drop_stale_fields(fitted: Fitted, folder: Path) -> None:
+def _drop_stale(folder: Path, names: Sequence[str]) -> None:
     """A folder keeps the files that the new model lacks, as they may be the user's."""
-    for name in () if fitted.fields else (DESCRIPTION, WEIGHTS):
+    for name in names:
         (folder / name).unlink(missing_ok=True)

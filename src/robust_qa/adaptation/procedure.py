@@ -11,14 +11,15 @@ import pandas as pd
 from robust_qa.adaptation import outputs, retest
 from robust_qa.adaptation.fitting import learn
 from robust_qa.adaptation.inputs import listed, read_labels
+from robust_qa.adaptation.report import report_page
 from robust_qa.analysis.gains import gain_table
 from robust_qa.documents.files import Paths
+from robust_qa.fields.fit import are_fields
 from robust_qa.files.atomic import replacing_file
+from robust_qa.finetuning.budget import Budget
+from robust_qa.finetuning.fitted import Findings
 from robust_qa.finetuning.settings import Adaptation
 from robust_qa.model.fast_form import fast_form
-from robust_qa.questions.findings import Findings
-from robust_qa.questions.plan import Budget
-from robust_qa.questions.report import report_page
 from robust_qa.reader import Reader
 
 
@@ -37,7 +38,10 @@ class Adapted:
 
     @property
     def estimate(self) -> pd.Series:
-        """F1 on held-out labels: `before`, `after`, and the `gain` from `low` to `high`."""
+        """F1 on held-out labels: `before`, `after`, and the `gain` from `low` to `high`.
+
+        For a table, `before` is that of giving each column its commonest value.
+        """
         if "estimate" in self.findings.choice:
             return pd.Series(self.findings.choice["estimate"])
         return gain_table(self.findings.held_out).iloc[0]
@@ -79,21 +83,18 @@ def adapt(
         budget = replace(budget, store=store)
         if onnx:
             outputs.require_exportable_starts(settings.starts)
-        fitted = learn(examples, settings, device, store, budget)
-        if table and fitted.fields:
-            headings = tuple(dict.fromkeys([*table.headings, *fitted.fields.headings]))
-            fields = replace(
-                fitted.fields, headings=headings, document_heading=table.document_heading
-            )
-            fitted = replace(fitted, fields=fields)
+        if table and are_fields(examples):
+            fitted = learn(replace(table, examples=examples), settings, device, budget)
+        else:
+            fitted = learn(examples, settings, device, budget)
         adapted = Adapted(folder / outputs.MODEL, folder / outputs.REPORT, fitted.findings, device)
         adapted.export_loss = outputs.save_model(fitted, folder, store, budget.exports)
-        start = fitted.weights.start.folder
+        start = fitted.weights.start.folder if fitted.weights else adapted.model
         del fitted  # and its weights
         if unseen:  # by what the commands will answer with
             served = fast_form(adapted.model, device, wait=False)
-            before, after = (Reader.load(name, device=device) for name in (start, served))
-            adapted.test = retest.scores_on(unseen, before, after)
+            load_start = partial(Reader.load, start, device=device)
+            adapted.test = retest.scores_on(unseen, load_start, Reader.load(served, device=device))
         if report:
             page = report_page(
                 examples,

@@ -1,6 +1,6 @@
 """Score the starting model and the adapted one on fixed labels, round after round."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from robust_qa.questions.folds import question_table
 from robust_qa.reader import Reader
 from robust_qa.task.examples import Example, Status, name_some
 from robust_qa.task.metrics import answer_words, score_answer
-from robust_qa.values import cell_counts
+from robust_qa.values import Kind, cell_counts
 
 
 def unseen_questions(test: Sequence[Example], training: Sequence[Example]) -> list[Example]:
@@ -31,12 +31,14 @@ def unseen_questions(test: Sequence[Example], training: Sequence[Example]) -> li
     return labelled
 
 
-def scores_on(examples: Sequence[Example], before: Reader, after: Reader) -> pd.DataFrame:
+def scores_on(
+    examples: Sequence[Example], load_start: Callable[[], Reader], after: Reader
+) -> pd.DataFrame:
     """By the rule that `score` applies to such labels."""
     if after.fields and any(example.values for example in examples):
         return _cell_scores(examples, after)
     table = question_table(examples)
-    for prefix, reader in {"before_": before, "": after}.items():
+    for prefix, reader in {"before_": load_start(), "": after}.items():
         answers = zip(examples, reader.answer_examples(examples), strict=True)
         scores = [score_answer(e, best.text, exact_numbers=True) for e, (best,) in answers]
         table[[f"{prefix}f1", f"{prefix}exact_match"]] = scores
@@ -45,16 +47,16 @@ def scores_on(examples: Sequence[Example], before: Reader, after: Reader) -> pd.
 
 def _cell_scores(examples: Sequence[Example], reader: Reader) -> pd.DataFrame:
     assert reader.fields
-    fields = {e.question: reader.fields.named(e.question) for e in examples}
-    asked = [(field, e) for e in examples if (field := fields[e.question])]
-    if not asked:
+    if not any(reader.fields.named(example.question) for example in examples):
         raise UserError("The test table has none of the model's fields; give it the same headings.")
     rows = []
-    for (field, example), found in zip(
-        asked, reader.find([(f, e.context) for f, e in asked]), strict=True
-    ):
-        counts = cell_counts(field.kind, example.values, found.written(field, example.context))
-        rows += [(name, *counts, len(set(counts)) == 1) for name in ("all fields", field.heading)]
+    for example, cell in zip(examples, reader.cells_for(examples), strict=True):
+        # A column that was not learned stays empty, and so counts against the model.
+        kind, given = (cell.kind, [found.value for found in cell.values]) if cell else (Kind(), [])
+        counts = cell_counts(kind, example.values, given)
+        rows += [
+            (name, *counts, len(set(counts)) == 1) for name in ("all fields", example.question)
+        ]
     groups = pd.DataFrame(rows, columns=["field", *COUNTS, "right"]).groupby("field", sort=False)
     scores = {"cells": groups.size(), "right, %": 100 * groups["right"].mean()}
     return pd.DataFrame(scores).assign(F1=value_f1(groups[COUNTS].sum())).reset_index()

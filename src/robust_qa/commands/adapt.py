@@ -51,7 +51,7 @@ def adapt(files: tuple[Path, ...], out: Path, **options: Any) -> None:
     column for each field.
     """
     from robust_qa.adaptation import procedure
-    from robust_qa.model.device import keep_freed_memory
+    from robust_qa.model.memory import keep_freed_memory
 
     keep_freed_memory()
     adapted = procedure.adapt(files, out, settings=_settings(), **options)

@@ -22,7 +22,6 @@ def ask_documents(
     load_reader: Callable[[], "Reader"],
 ) -> None:
     from robust_qa.documents import find_documents
-    from robust_qa.documents.resuming import reader_key
     from robust_qa.files.output import check_output_path
     from robust_qa.questions.document_outputs import SUFFIXES, write_document_answers
     from robust_qa.questions.documents import answer_files
@@ -35,7 +34,7 @@ def ask_documents(
     if out:
         check_output_path(out, SUFFIXES, filter(None, [file, *files.values()]))
     reader = load_reader()
-    results = answer_files(reader, questions, files, reader_key(reader))
+    results = answer_files(reader, questions, files, reader.key)
     if out:
         click.echo(write_document_answers(results, out), err=True)
         click.echo(out)

@@ -16,7 +16,6 @@ def fill_table(
     paths: tuple[Path, ...], out: Path | None, load_reader: Callable[[], "Reader"]
 ) -> None:
     from robust_qa.documents import find_documents
-    from robust_qa.documents.resuming import reader_key
     from robust_qa.tables.predictions import details_path
     from robust_qa.tables.writing import check_table_path, json_rows, write_table
 
@@ -24,7 +23,7 @@ def fill_table(
     if out:
         check_table_path(out, files.values())
     reader = load_reader()
-    rows = reader.fill(files, reader_key(reader))
+    rows = reader.fill(files, reader.key)
     if out:
         assert reader.fields
         click.echo(write_table(rows, reader.fields.kinds, out), err=True)

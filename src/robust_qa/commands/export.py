@@ -35,11 +35,18 @@ def export(
 ) -> None:
     """Export MODEL, a folder or a hub id, to a small int8 form that answers fast without torch."""
     from robust_qa.hub import locate_model
-    from robust_qa.model.device import keep_freed_memory
     from robust_qa.model.export import export_int8
-    from robust_qa.model.manifest import MOST_ROUNDING_ERROR, exported_files, replacing_export
+    from robust_qa.model.manifest import (
+        MOST_ROUNDING_ERROR,
+        exported_files,
+        has_no_reader,
+        replacing_export,
+    )
+    from robust_qa.model.memory import keep_freed_memory
     from robust_qa.questions.labels.inputs import read_inputs
 
+    if has_no_reader(Path(model).expanduser()):
+        raise UserError(f"Use {model} as it is: it has no reader, and so needs no torch already.")
     if exported_files(Path(model).expanduser()):
         raise UserError(f"{model} is an export already; name the model that it was made from.")
     examples = read_inputs(files, columns, no_answer) if files else []

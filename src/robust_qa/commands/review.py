@@ -47,7 +47,7 @@ def review(
     Each document is asked the QUESTIONS, or the headings of a TABLE, or else the fields of an
     adapted model. Without --documents, QUESTIONS holds a passage for each question.
     """
-    from robust_qa.fields.model import Fields
+    from robust_qa.fields.storage import load_fields
     from robust_qa.files.output import check_writable
     from robust_qa.hub import DEFAULT_MODEL
     from robust_qa.model.fast_form import fast_form
@@ -72,7 +72,7 @@ def review(
         return Reader.load(name if no_export else fast_form(name, device), device=device)
 
     with open_labels(labels) as decided, listen(LOOPBACK, port) as listener:
-        fields = Fields.load(model_folder(name))
+        fields = load_fields(model_folder(name))
         if not file:
             source = sources.from_fields(fields, documents, labels)
         elif documents:

@@ -9,6 +9,7 @@ from robust_qa.model.settings import Predicting
 from robust_qa.model.training.recipe import Recipe
 
 DEFAULT_START = "deepset/roberta-base-squad2"
+TABLE_PARTS = "reader", "copies", "doubts"  # that a study can switch off
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Adaptation:
     # For studies that ask what one step is worth: no fold trains, and this blend is taken.
     fixed_blend: float | None = None
     fixed_prior: float = 0.0  # the length prior
+    without: tuple[str, ...] = ()  # of `TABLE_PARTS`
 
     @property
     def blends(self) -> tuple[float, ...]:

@@ -15,16 +15,15 @@ from robust_qa.files.store.finished import Store
 from robust_qa.finetuning.settings import Adaptation
 from robust_qa.hub import Architecture, locate_model, read_architecture
 from robust_qa.model.checkpoint import load_model, load_tokenizer
-from robust_qa.model.device import release_freed_memory
 from robust_qa.model.encoder import LAYOUTS
+from robust_qa.model.memory import release_freed_memory
 from robust_qa.model.predict import predict
 from robust_qa.model.settings import ReaderSettings, settings_of
 from robust_qa.model.speed import Speed
 from robust_qa.model.training.merge import Weights, blend_into, finetune_and_merge
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.model.training.requirements import problem_with
-from robust_qa.questions.steps import Predict
-from robust_qa.task.windows import Windows
+from robust_qa.task.windows import Predict, Windows
 
 log = logging.getLogger(__name__)
 

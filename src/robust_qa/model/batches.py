@@ -1,7 +1,7 @@
 """Windows as tensors, laid end to end without padding."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,17 @@ class Batch:
     def real(self) -> torch.Tensor:
         """[windows, longest]: where that grid holds a token."""
         return self.padded(torch.ones_like(self.token_ids, dtype=torch.bool))
+
+    def of_windows(self, chosen: np.ndarray) -> "Batch":
+        """The inputs of the windows in a mask, for a CPU, which needs no grid."""
+        tokens = torch.from_numpy(np.repeat(chosen, self.lengths))
+        ids, types, positions = (
+            self.token_ids[tokens],
+            self.type_ids[tokens],
+            self.positions[tokens],
+        )
+        lengths = np.array(self.lengths)[chosen].tolist()
+        return replace(self, token_ids=ids, type_ids=types, positions=positions, lengths=lengths)
 
     def unpadded(self, grid: torch.Tensor) -> torch.Tensor:
         return grid.flatten(0, 1).index_select(0, self.cells)

@@ -1,18 +1,14 @@
 """Where to compute, and how to set that place up."""
 
-import ctypes
-import platform
 import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 
 import torch
 from transformers import PreTrainedModel
 
 from robust_qa.errors import UserError
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 _FIRST_SCALE = 2.0**12  # finetuning's first gradients overflow at torch's 2**16
 _BYTES_PER_WEIGHT = 18  # itself, its gradient, two moments and a 16-bit copy
 _BYTES_PER_UNIT = 64  # of activations, for each token, block and unit of width
@@ -106,22 +102,3 @@ def _within_card(device: torch.device, standing: int, per_token: int) -> int:
     """Half of what the weights leave. Not of what is free, which would vary from run to run."""
     room = (torch.cuda.get_device_properties(device).total_memory - standing) // 2
     return min(max(room // per_token, 512), 32768)
-
-
-@cache
-def keep_freed_memory() -> None:
-    """Stop glibc from handing large tensors back to the kernel, which zeroes them at each reuse.
-
-    Those page faults otherwise take a large part of a training step. This holds for the whole
-    process, so only commands ask for it.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
-
-
-def release_freed_memory() -> None:
-    """Between two kinds of work, the second of which could not use the first one's leftovers."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)

@@ -1,7 +1,8 @@
 """The forward pass. BERT-like models run on their own weights with no padding at all."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress
 from operator import attrgetter
 from typing import Any, cast
 
@@ -13,7 +14,6 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from robust_qa.model.batches import Batch
-from robust_qa.model.casting import CastWeights, autocast_dtype, cast_together
 from robust_qa.model.device import precision
 from robust_qa.model.layers import blocks_of
 
@@ -79,15 +79,46 @@ def is_gpu(values: torch.Tensor) -> bool:
     return values.device.type != "cpu"
 
 
+@dataclass
+class FrozenOutputs:
+    """As a CPU model's `frozen_outputs`, it runs the lowest `blocks` once for each window.
+
+    They must be frozen, with the embeddings. They then have no dropout either.
+    """
+
+    blocks: int
+    room: int = 400_000  # tokens, which take 1.2 GB at a width of 768
+    outputs: dict[bytes, torch.Tensor] = field(default_factory=dict)
+
+    def of(self, model: PreTrainedModel, batch: Batch) -> torch.Tensor:
+        keys = [ids.numpy().tobytes() for ids in batch.token_ids.split(batch.lengths)]
+        new = np.array([key not in self.outputs for key in keys])
+        made = {}
+        if new.any():
+            with torch.inference_mode(False), torch.no_grad():  # training will use them too
+                hidden = self._run(model, part := batch.of_windows(new))
+            made = dict(zip(compress(keys, new), hidden.split(part.lengths), strict=True))
+            if (room := self.room - len(hidden)) > 0:
+                self.room, self.outputs = room, self.outputs | made
+        return torch.cat([made[key] if key in made else self.outputs[key] for key in keys])
+
+    def _run(self, model: PreTrainedModel, batch: Batch) -> torch.Tensor:
+        layout, heads = LAYOUTS[model.config.model_type], model.config.num_attention_heads
+        was_training, hidden = model.training, _embed(model.eval(), batch)
+        for block in blocks_of(model)[: self.blocks]:
+            hidden = _transform(block, layout, hidden, batch, heads)
+        model.train(was_training)
+        return hidden
+
+
 def span_logits(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
     """[tokens, start | end], in fp32."""
     if not (layout := layout_of(model.config)):
         return padded_logits(model, batch)
-    hidden = _embed(model.base_model.get_submodule("embeddings"), batch)
-    blocks, heads = blocks_of(model), model.config.num_attention_heads
-    cast_weights = cast_together(blocks, hidden.device) if is_gpu(hidden) else {}
-    for block in blocks:
-        hidden = _transform(block, layout, hidden, batch, heads, cast_weights)
+    kept: FrozenOutputs | None = getattr(model, "frozen_outputs", None)
+    hidden = kept.of(model, batch) if kept else _embed(model, batch)
+    for block in blocks_of(model)[kept.blocks if kept else 0 :]:
+        hidden = _transform(block, layout, hidden, batch, model.config.num_attention_heads)
     hidden = _drop(getattr(model, "dropout", None), hidden)
     with precision(hidden.device, fast=False):  # bf16 logits would tie often
         return model.get_submodule("qa_outputs")(hidden.float())
@@ -115,7 +146,8 @@ def first_position(embeddings: nn.Module) -> int:
     return getattr(embeddings, "padding_idx", -1) + 1  # 2 for RoBERTa
 
 
-def _embed(embeddings: nn.Module, batch: Batch) -> torch.Tensor:
+def _embed(model: PreTrainedModel, batch: Batch) -> torch.Tensor:
+    embeddings = model.base_model.get_submodule("embeddings")
     part = embeddings.get_submodule
     words = cast(nn.Embedding, part("word_embeddings"))
     # Where a gradient stands ready, its few rows are added, and no table of zeros is made for them.
@@ -129,32 +161,21 @@ def _embed(embeddings: nn.Module, batch: Batch) -> torch.Tensor:
 
 
 def _transform(
-    block: nn.Module,
-    layout: BlockLayout,
-    hidden: torch.Tensor,
-    batch: Batch,
-    heads: int,
-    cast_weights: CastWeights,
+    block: nn.Module, layout: BlockLayout, hidden: torch.Tensor, batch: Batch, heads: int
 ) -> torch.Tensor:
     part = block.get_submodule
-
-    def linear(name: str, values: torch.Tensor) -> torch.Tensor:
-        weights = cast_weights.get(part(name))
-        return functional.linear(values, *weights) if weights else part(name)(values)
-
-    rounded = hidden.to(autocast_dtype(hidden.device) or hidden.dtype)  # once for all three
     query, key, value = (
-        linear(name, rounded).unflatten(1, (heads, -1)) for name in layout.projections
+        part(name)(hidden).unflatten(1, (heads, -1)) for name in layout.projections
     )
     attend = attend_on_grid if is_gpu(hidden) else attend_each_window
     attended = attend(query, key, value, batch, _rate(part(layout.attention_dropout)))
-    attended = linear(layout.attention_out, attended.flatten(1))
+    attended = part(layout.attention_out)(attended.flatten(1))
     if layout.attention_out_dropout:
         attended = _drop(part(layout.attention_out_dropout), attended)
     hidden = part(layout.attention_norm)(hidden + attended)
 
-    expanded = attrgetter(layout.activation)(block)(linear(layout.expand, hidden))
-    contracted = _drop(part(layout.contract_dropout), linear(layout.contract, expanded))
+    expanded = attrgetter(layout.activation)(block)(part(layout.expand)(hidden))
+    contracted = _drop(part(layout.contract_dropout), part(layout.contract)(expanded))
     return part(layout.output_norm)(hidden + contracted)
 
 

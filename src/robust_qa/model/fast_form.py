@@ -21,6 +21,7 @@ from robust_qa.model.manifest import (
     SETTINGS_FILE,
     UnexportableError,
     exported_files,
+    has_no_reader,
     is_export_of,
     weights_digest,
 )
@@ -33,7 +34,7 @@ _MOST_CACHED = 8
 def fast_form(model: str | Path, device: str | None = None, *, wait: bool = True) -> str | Path:
     """What to give to `Reader.load`. Without `wait`, only an export that is ready will do."""
     folder, has_torch = Path(model).expanduser(), find_spec("torch") is not None
-    if device not in (None, "cpu") or exported_files(folder):
+    if device not in (None, "cpu") or exported_files(folder) or has_no_reader(folder):
         return model
     if has_torch:
         if device is None and _has_gpu():

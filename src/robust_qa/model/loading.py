@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from robust_qa.errors import UserError
 from robust_qa.hub import locate_model
-from robust_qa.model.manifest import exported_files
+from robust_qa.model.manifest import exported_files, has_no_reader
 from robust_qa.model.onnx_runtime import onnx_predictor
 from robust_qa.task.tokens import parse_tokenizer
 from robust_qa.task.windows import Windows
@@ -26,7 +26,7 @@ class Runner:
 
 def model_folder(model: str | Path) -> Path:
     """Refuses what this install cannot run, without the seconds that loading takes."""
-    if exported_files(folder := Path(model).expanduser()):
+    if exported_files(folder := Path(model).expanduser()) or has_no_reader(folder):
         return folder
     if not find_spec("torch"):
         raise UserError(

@@ -65,6 +65,12 @@ def exported_files(folder: Path) -> list[str]:
     return _read_manifest(folder)["files"]
 
 
+def has_no_reader(folder: Path) -> bool:
+    """Whether it is a table's model that needs none. That is its own export."""
+    readers = "config.json", ONNX_FILE
+    return (folder / "fields.json").is_file() and not any((folder / n).exists() for n in readers)
+
+
 def is_export_of(export: Path, source: Path) -> bool:
     """Whether it is whole, and has the weights and settings that `source` has now."""
     try:

@@ -54,7 +54,7 @@ def adapt_to_files(
 
 
 def write_report(out: str, **findings: Any) -> str:
-    from robust_qa.questions.report import report_page
+    from robust_qa.adaptation.report import report_page
 
     return report_page(model=Path(out) / "model", **findings)
 

@@ -1,6 +1,5 @@
 """Ask questions of files: one answer for each question and document, with its page."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -10,12 +9,10 @@ from typing import Protocol
 from robust_qa.documents import Document, Failure, find_documents
 from robust_qa.documents.files import Paths
 from robust_qa.documents.resuming import Rows, finished_rows
+from robust_qa.documents.sentences import sentence_around
 from robust_qa.questions.labels.questions import Question, document_examples
 from robust_qa.questions.steps import Prediction
 from robust_qa.task.examples import Example
-from robust_qa.task.rereading import SENTENCE_END as SENTENCE_END
-
-_AROUND_ANSWER = 300  # characters on either side, at which an endless sentence is cut
 
 
 class Answers(Protocol):
@@ -63,7 +60,7 @@ def answer_files(
     files: Mapping[str, Path],
     key: str | None = None,
 ) -> Iterator[Result]:
-    """`files` goes by the documents' names. With a `reader_key`, no answer is worked out twice."""
+    """`files` goes by the documents' names. With a `Reader.key`, no answer is worked out twice."""
     for document, examples in document_examples(questions, files, "answering"):
         if isinstance(document, Failure):
             rows = [
@@ -105,11 +102,3 @@ def _located(question: str, best: Prediction, document: Document) -> DocumentAns
         sentence=sentence_around(document.text, best.start, best.end),
         scanned=document.is_scanned(best.start) or document.is_scanned(best.end - 1),
     )
-
-
-def sentence_around(text: str, start: int, end: int) -> str:
-    first, last = max(start - _AROUND_ANSWER, 0), end + _AROUND_ANSWER
-    ends = [match.end() for match in re.compile(SENTENCE_END).finditer(text, first, last)]
-    first = max((place for place in ends if place <= start), default=first)
-    last = min((place for place in ends if place >= end), default=last)
-    return " ".join(text[first:last].split())

@@ -1,51 +1,18 @@
 """A fitted model, and what the folds say about it: whether to use it, and how."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from robust_qa.analysis.gains import CLEAR, gain_table, mean_and_error
-from robust_qa.fields.model import Fields
-from robust_qa.finetuning.starts import Finetuned
-from robust_qa.model.packed import packed
-from robust_qa.model.predict import predict
-from robust_qa.model.settings import ReaderSettings
+from robust_qa.finetuning.fitted import USABLE, Findings
 from robust_qa.questions.calibration import FEWEST_ABSENT
 from robust_qa.questions.choice import Outcome, estimate
 from robust_qa.questions.folds import Questions
-from robust_qa.reader import Reader
-from robust_qa.task.examples import Example
 from robust_qa.task.metrics import score_answer
-
-USABLE = 50  # F1, below which a typical answer is more wrong than right
-
-
-@dataclass(frozen=True)
-class Findings:
-    """In a Kedro study, each is an output of the catalog."""
-
-    folds: dict[str, Any]
-    choice: dict[str, Any]
-    candidates: pd.DataFrame
-    held_out: pd.DataFrame  # a row for each label, answered by a model that did not learn from it
-
-
-@dataclass(frozen=True)
-class Fitted:
-    weights: Finetuned  # from all of the labels
-    blend: float
-    settings: ReaderSettings
-    findings: Findings
-    probes: list[Example]  # like what the weights will read, to make and to try an export
-    fields: Fields | None = None
-
-    def reader(self) -> Reader:
-        read = partial(predict, packed(self.weights.model(self.blend)), fast=True)
-        return Reader(read, self.weights.start.tokenizer, self.settings, fields=self.fields)
 
 
 def findings_of(outcomes: Sequence[Outcome], chosen: Outcome, questions: Questions) -> Findings:

@@ -1,45 +1,28 @@
 """The page that says whether to use a model, how, and where it goes wrong."""
 
-import shlex
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from robust_qa.adaptation.retest import in_words
 from robust_qa.analysis.canvas import svg_of
 from robust_qa.analysis.disagreements import describe
 from robust_qa.analysis.gains import gain_table
-from robust_qa.analysis.pages.render import ADAPT_TEMPLATE, FIELDS_TEMPLATE, render
+from robust_qa.analysis.pages.render import ADAPT_TEMPLATE, render
 from robust_qa.questions import reliability
 from robust_qa.task.examples import Example, Status
 from robust_qa.task.search import EVERY_WINDOW
 
-TITLE = "Your adapted reader"
-_SHOWN, _SHOWN_CELLS = 8, 30
+_SHOWN = 8
 
 
-def report_page(
+def question_report(
     examples: Sequence[Example],
     folds: dict[str, Any],
-    choice: dict[str, Any],
     candidates: pd.DataFrame,
     held_out: pd.DataFrame,
-    model: Path,
-    export: Mapping[str, float] | None = None,
-    test: pd.DataFrame | None = None,
+    **shared: Any,
 ) -> str:
-    shared = {
-        "title": TITLE,
-        "model": shlex.quote(model.as_posix()),
-        "choice": choice,
-        "export": export,
-        "test": test,
-        "test_summary": None if test is None else in_words(test),
-    }
-    if "fields" in choice:
-        return render(FIELDS_TEMPLATE, **shared, by_field=candidates, **_cells_to_check(held_out))
     confidence, right = held_out["confidence"].to_numpy(), held_out["exact_match"].to_numpy() > 0
     bins = reliability.reliability_table(confidence, right, min(10, max(2, len(right) // 15)))
     by_id, several_starts = {e.id: e for e in examples}, candidates["start"].nunique() > 1
@@ -54,7 +37,7 @@ def report_page(
         files=[domain for domain in held_out["domain"].unique() if domain],
         apart=folds["apart"],
         fold_count=held_out["fold"].nunique(),
-        searches=choice["settings"]["searched_windows"] != EVERY_WINDOW,
+        searches=shared["choice"]["settings"]["searched_windows"] != EVERY_WINDOW,
         gains=gain_table(held_out),
         candidates=candidates if several_starts else candidates.drop(columns="start"),
         threshold=reliability.recommended_threshold(held_out),
@@ -72,15 +55,3 @@ def _case(example: Example, row: Any) -> dict[str, Any]:
         span = label.start, label.end
         sides.append({"name": "label", "text": label.text, "span": span, "note": ""})
     return describe(example, sides)
-
-
-def _cells_to_check(held_out: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    lost = held_out["not_found"] != ""
-    not_found = held_out[lost][["document", "field", "not_found", "text"]]
-    disputed = held_out[~held_out["right"] & ~lost].sort_values("confidence", ascending=False)
-    disputed = disputed[["document", "field", "label", "text", "confidence"]][:_SHOWN_CELLS]
-    names = {"not_found": "your value", "label": "your cell", "text": "the model's"}
-    tables = {"not_found": not_found, "disputed": disputed}
-    return {
-        key: table.rename(columns=names).replace("", "(empty)") for key, table in tables.items()
-    }

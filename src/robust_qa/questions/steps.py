@@ -1,6 +1,6 @@
 """The steps from a question to its answers. Studies store the logits between the last two."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,8 @@ from robust_qa.task.examples import Example
 from robust_qa.task.rereading import reread
 from robust_qa.task.search import LAST_TURN, reading_turns
 from robust_qa.task.spans import UNREAD, NBest, n_best
-from robust_qa.task.windows import Windows, cut_windows
+from robust_qa.task.windows import Predict, Windows, cut_windows
 
-Predict = Callable[[Windows], np.ndarray]
 _CLEARLY_PRESENT = -2.0  # logits by which "no answer" trails the best span, for a search to stop
 
 

@@ -1,7 +1,7 @@
 """A filled table: a row for each document, and a cell for each field."""
 
 from collections.abc import ItemsView, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 
 from robust_qa.values import Kind
@@ -39,8 +39,9 @@ class Cell:
     reason: str | None = None  # a doubt that is not in the confidence, such as a lost page
     confirmed: bool = False  # a person has decided it
     row: int | None = None  # of a line item, from 1 within its document
-    choices: tuple[Value, ...] = ()  # the likeliest single values, whether taken or not
-    kind: Kind = field(default=Kind(), repr=False)
+    # The likeliest single values, whether taken or not, each with its confidence.
+    choices: tuple[tuple[Value, float], ...] = ()
+    kind: Kind = Kind()
     is_list: bool = False  # its column may have several values in a cell
 
     @property

@@ -2,11 +2,11 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from robust_qa.documents import Failure, find_documents, read_documents
+from robust_qa.documents import Document, Failure, find_documents, read_documents
 from robust_qa.documents.files import Paths
 from robust_qa.errors import UserError
 from robust_qa.files.headings import QUESTION_HEADINGS, name_key
@@ -38,6 +38,12 @@ class FieldTable:
     headings: list[str]  # in the user's order, with `document_heading`
     document_heading: str
     notes: list[str]
+    documents: Mapping[str, Document] = field(default_factory=dict)  # by name, if they are at hand
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> "FieldTable":
+        headings = list(dict.fromkeys(example.question for example in examples))
+        return cls(list(examples), headings, "document", [])
 
 
 def is_field_table(table: Table, names: Collection[str] = ()) -> bool:
@@ -81,7 +87,8 @@ def read_field_table(table: Table, documents: Paths) -> FieldTable:
         has_marks = _take_confirmations(grid, predictions)
         meant, notes = name_matcher(files), grid.notes
         named = _documents_with_rows(grid, files, meant)
-    texts = _texts({name: files[name] for name in named}, notes)
+    read = _read({name: files[name] for name in named}, notes)
+    texts = {name: document.text for name, document in read.items()}
     rows = [(row, meant(row.document)) for row in grid.rows]
     labels = labels_of(grid, rows, texts, predictions, has_marks)
     # Whoever checks only some of a row's predictions picks the doubtful and the wrong ones.
@@ -98,7 +105,7 @@ def read_field_table(table: Table, documents: Paths) -> FieldTable:
     ]
     for note in notes:
         logger.warning("%s: %s", path or "The table", note)
-    return FieldTable(examples, grid.headings, grid.document_heading, notes)
+    return FieldTable(examples, grid.headings, grid.document_heading, notes, read)
 
 
 def _example(
@@ -165,15 +172,15 @@ def _documents_with_rows(
     return list(places)
 
 
-def _texts(files: Mapping[str, Path], notes: list[str]) -> dict[str, str]:
-    texts = {}
+def _read(files: Mapping[str, Path], notes: list[str]) -> dict[str, Document]:
+    read = {}
     for document in progress(read_documents(files), "Reading", len(files), "document"):
         if isinstance(document, Failure):
             notes.append(f"{document.message} Its row was left out.")
         else:
-            texts[document.name] = document.text
-    if not texts:
+            read[document.name] = document
+    if not read:
         raise UserError(
             f"No document could be read. {notes[-1].removesuffix(' Its row was left out.')}"
         )
-    return texts
+    return read

@@ -1,7 +1,7 @@
 """Cut passages into overlapping windows that fit a model."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -184,3 +184,6 @@ def _cut_example(
         return next(((start, end) for start, end in slots if start >= 1 and end <= room), (0, 0))
 
     return [(first, min(room, len(spans) - first), *label(first)) for first in starts]
+
+
+Predict = Callable[[Windows], np.ndarray]  # logits: [slots, start | end]

@@ -82,8 +82,10 @@ class Batcher:
                 if wanted < characters / 2:
                     raise CancelledError
                 part = np.arange(first, min(first + _WINDOWS_BETWEEN_CHECKS, len(windows)))
+                assert reader.predict
                 logits.append(reader.predict(windows.subset(part)))
             return np.concatenate(logits)
 
-        pipeline = replace(self._pipeline, reader=replace(reader, predict=predict_while_wanted))
+        watched = replace(reader, predict=predict_while_wanted) if reader.predict else reader
+        pipeline = replace(self._pipeline, reader=watched)
         return pipeline.answer([(job.question, job.context) for job in batch], batch[0].parameters)

@@ -13,7 +13,7 @@ from robust_qa.analysis.verdicts import gain_in_words
 # Named here, so that a change to one of them reaches the receipts.
 SHARED_TEMPLATES = "page.html", "parts.html"
 ADAPT_TEMPLATE = "adapt.html"
-FIELDS_TEMPLATE, EXPORT_TEMPLATE = "fields.html", "export.html"
+EXPORT_TEMPLATE = "export.html"
 
 
 def render(template: str | Path, **values: Any) -> str:

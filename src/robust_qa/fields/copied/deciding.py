@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robust_qa.fields.copied.linear import (
+from robust_qa.fields.linear import (
     RANKER,
     READER,
     SEEN,
     STOP,
     STOPS,
+    Candidates,
     Features,
-    Stretches,
     measured,
 )
 
@@ -30,24 +30,28 @@ class Shortlist:
 
     places: np.ndarray
     meanings: Sequence[str]
+    phrases: Sequence[str]  # a text's words, each between spaces; empty for a date or a number
     ranker: np.ndarray
     reader: np.ndarray  # over "no answer"; 0 where the reader was not asked
     seen: np.ndarray  # whether another document of the user's table has this value
 
-    def stretches(self) -> Stretches:
+    def candidates(self) -> Candidates:
         scores = {RANKER: self.ranker, READER: self.reader, SEEN: self.seen}
         whole = Features.of(len(self.places), [measured(*item) for item in scores.items()])
-        return Stretches.without_words(self.places, whole)
+        return Candidates.without_words(self.places, whole)
 
-    def rivals_of(self, meanings: Sequence[str]) -> np.ndarray:
+    def rivals_of(self, spans: Sequence[int]) -> np.ndarray:
         """The spans that are other values, and not just a longer or shorter cut of these."""
-        own = self.places[[meaning in meanings for meaning in self.meanings]]
-        nested = [any(_nested(a, b) for b in meanings) for a in self.meanings]
-        return ~overlapping(self.places, own) & ~np.array(nested, bool)
+        meanings = {self.meanings[span] for span in spans}
+        same = np.array([meaning in meanings for meaning in self.meanings], bool)
+        own = [self.phrases[span] for span in spans if self.phrases[span]]
+        nested = [any(a in b or b in a for b in own) and bool(a) for a in self.phrases]
+        return ~overlapping(self.places, self.places[same]) & ~np.array(nested, bool)
 
 
 @dataclass(frozen=True)
 class Decision:
+    shortlist: Shortlist
     spans: list[int]  # into the shortlist: the best place of each value, the likeliest value first
     probability: float  # of just these values
     weakest: float  # the log weight of the last value taken, or else of "nothing"
@@ -59,12 +63,10 @@ def overlapping(places: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.logical_or.reduce(pairs, axis=1)
 
 
-def _nested(a: str, b: str) -> bool:
-    return a == b or (not a[:1].isdigit() and (a in b or b in a))
-
-
-def decide_values(shortlist: Shortlist, weights: np.ndarray, most: int, optional: bool) -> Decision:
-    scores = shortlist.stretches().scores(weights)
+def decide_values(
+    shortlist: Shortlist, weights: np.ndarray, max_values: int, optional: bool
+) -> Decision:
+    scores = shortlist.candidates().scores(weights)
     mass, stops = np.exp(scores.clip(max=200)), np.exp(weights[STOP : STOP + STOPS].astype(float))
     _, value = np.unique(np.array(shortlist.meanings, str), return_inverse=True)
     pooled = np.bincount(value, mass)
@@ -80,11 +82,11 @@ def decide_values(shortlist: Shortlist, weights: np.ndarray, most: int, optional
     for span, _ in ranking:
         if not left[span]:
             continue
-        rivals = shortlist.rivals_of([shortlist.meanings[span]])
+        rivals = shortlist.rivals_of([span])
         weight = mass[left & ~rivals].sum()
         # Where every labelled document has a value, a doubtful one is of more use than a blank.
         evidence = weight if optional or taken else _RELUCTANCE * mass.sum()
-        if len(taken) == most or evidence < stops[min(len(taken), STOPS - 1)]:
+        if len(taken) == max_values or evidence < stops[min(len(taken), STOPS - 1)]:
             break
         taken.append(span)
         cuts.append(weight)
@@ -93,8 +95,8 @@ def decide_values(shortlist: Shortlist, weights: np.ndarray, most: int, optional
     chosen, rest, probability = pooled[value[taken]], mass[left].sum(), 1.0
     for count, (weight, with_cuts) in enumerate(zip(chosen, cuts, strict=True)):
         probability *= weight / (with_cuts + rest + stops[min(count, STOPS - 1)])
-    if len(taken) < most:
+    if len(taken) < max_values:
         stop = stops[min(len(taken), STOPS - 1)]
         probability *= stop / (stop + rest)
     weakest = float(np.log(min(chosen, default=stops[0])))
-    return Decision(taken, float(probability), weakest, ranking)
+    return Decision(shortlist, taken, float(probability), weakest, ranking)

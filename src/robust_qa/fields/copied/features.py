@@ -1,23 +1,20 @@
 """What the search knows of a chunk, and the ranker of a span. Nothing here names a domain."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
-from robust_qa.fields.copied.linear import (
+from robust_qa.fields.linear import (
     BORDER,
     QUESTION,
     SEARCH,
+    Candidates,
     Feature,
     Features,
-    Stretches,
+    code_of,
     hashed,
     log_bucket,
     measured,
 )
-from robust_qa.fields.words import Words, code_of
-from robust_qa.values import Kind
+from robust_qa.fields.text import LETTERS, Mentions, Words
 
 CHUNK = 64  # words and signs
 _ASKING = Words.of(
@@ -25,21 +22,6 @@ _ASKING = Words.of(
 ).stem
 _OPENING_SIGNS, _CLOSING_SIGNS = (Words.of(signs).word for signs in ("( # $", ") . %"))
 _BRACKETS, _CELL_BORDER = Words.of("( )").word, code_of("|")
-LETTERS = Words.of("a A Aa").shape
-
-
-@dataclass(frozen=True)
-class Mentions:
-    """The places of all dates, or numbers, or durations in a document."""
-
-    places: np.ndarray
-    meanings: Sequence[str]
-
-    @classmethod
-    def of(cls, kind: Kind, text: str) -> "Mentions":
-        found = [(place, kind.meaning(text[slice(*place)])) for place in kind.mentions(text)]
-        places = [place for place, meaning in found if meaning]
-        return cls(np.array(places, int).reshape(-1, 2), [m for _, m in found if m])
 
 
 def question_match(words: Words, question: str) -> np.ndarray:
@@ -51,13 +33,7 @@ def question_match(words: Words, question: str) -> np.ndarray:
     return match
 
 
-def word_pairs(words: Words) -> Features:
-    """What the search reads. It is the same for every field."""
-    pairs = hashed("pair", words.word, np.roll(words.word, -1))
-    return Features.of(len(words), [hashed("word", words.word), pairs])
-
-
-def chunks_of(words: Words, pairs: Features, match: np.ndarray, longest: int) -> Stretches:
+def chunks_of(words: Words, pairs: Features, match: np.ndarray, longest: int) -> Candidates:
     """They overlap so far that a value of `longest` words lies whole in one."""
     overlap = max(CHUNK // 4, longest)
     step = max(CHUNK - overlap, CHUNK // 2)
@@ -72,10 +48,10 @@ def chunks_of(words: Words, pairs: Features, match: np.ndarray, longest: int) ->
         measured(QUESTION, np.sqrt(matched[last + 1] - matched[first])),
     ]
     places, none = np.stack([words.starts[first], words.ends[last]], 1), Features.of(len(words))
-    return Stretches(places, Features.of(len(first), whole), first, last, none, none, pairs)
+    return Candidates(places, Features.of(len(first), whole), first, last, none, none, pairs)
 
 
-def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int) -> Stretches:
+def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int) -> Candidates:
     """Every span of up to `longest` words among those whose `search` score is finite."""
     at = np.flatnonzero(np.isfinite(search))
     is_word = words.exact[at] > 0
@@ -91,8 +67,9 @@ def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int
         sums = np.cumsum(values)
         return sums[last] - sums[first] + values[first]
 
-    value = total(words.exact[at])  # the same for the same words, wherever they stand
-    _, same, repeats = np.unique(value, return_inverse=True, return_counts=True)
+    # These sums are the same for the same words, wherever they stand.
+    value = total(words.word[at] * is_word)  # with its digits hidden, as the weights are stored
+    _, same, repeats = np.unique(total(words.exact[at]), return_inverse=True, return_counts=True)
     brackets = total((words.word[at] == _BRACKETS[0]) * 1 - (words.word[at] == _BRACKETS[1]))
     lines = np.minimum(words.line[at[last]] - words.line[at[first]], 5)
     opens, closes = _opens_line(words, at), _opens_line(words, at + 1)
@@ -111,27 +88,24 @@ def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int
     ]
     places = np.stack([words.starts[at[first]], words.ends[at[last]]], 1)
     around = _before(words, at, search, match), _after(words, at), Features.of(len(at), inside)
-    return Stretches(places, Features.of(len(first), whole), first, last, *around)
+    return Candidates(places, Features.of(len(first), whole), first, last, *around)
 
 
 def mention_spans(
     words: Words, search: np.ndarray, match: np.ndarray, mentions: Mentions
-) -> Stretches:
+) -> Candidates:
     """The mentions among the words whose `search` score is finite, each set against all others."""
     first, last = words.covering(mentions.places)
     kept = np.flatnonzero(np.isfinite(search[first]))
-    distinct = sorted(set(mentions.meanings), key=_size_of)
-    rank_of = {meaning: rank for rank, meaning in enumerate(distinct)}
-    rank = np.array([rank_of[meaning] for meaning in mentions.meanings], int)
+    distinct, rank = np.unique(mentions.sizes, return_inverse=True)
     # Amounts stand among codes and counts, so they are also ranked among those of their own form.
     shapes = np.cumsum(words.shape)
     form = shapes[last] - shapes[first] + words.shape[first]
     larger = [len(set(rank[(form == form[n]) & (rank > rank[n])].tolist())) for n in kept]
     rank, repeats, first, last = rank[kept], np.bincount(rank)[rank[kept]], first[kept], last[kept]
     whole = [
-        hashed(
-            "value", np.array([code_of(mentions.meanings[n]) for n in kept.tolist()], np.uint64)
-        ),
+        # Not the value itself, which could be read off the weights by trying them all.
+        hashed("size", log_bucket(abs(mentions.sizes[kept]))),
         hashed("form", form[kept]),
         hashed("smaller ones", log_bucket(rank)),
         hashed("larger ones", log_bucket(len(distinct) - 1 - rank)),
@@ -142,14 +116,7 @@ def mention_spans(
     ]
     each = np.arange(len(kept))
     around = _before(words, first, search, match), _after(words, last), Features.of(len(kept))
-    return Stretches(mentions.places[kept], Features.of(len(kept), whole), each, each, *around)
-
-
-def _size_of(meaning: str) -> tuple[float, str]:
-    try:
-        return float(meaning), ""
-    except ValueError:
-        return 0.0, meaning  # dates begin with the year
+    return Candidates(mentions.places[kept], Features.of(len(kept), whole), each, each, *around)
 
 
 def _near(codes: np.ndarray, at: np.ndarray, offsets: np.ndarray | int) -> np.ndarray:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from robust_qa.fields.column import Label
+from robust_qa.fields.copied.column import Copied, Ranked
 from robust_qa.fields.copied.deciding import overlapping
-from robust_qa.fields.copied.field import Field, Ranked, Text
-from robust_qa.fields.copied.linear import BORDER, QUESTION, SEARCH, STOP, STOPS, Stretches
-from robust_qa.fields.copied.softmax import Case, Choice, Problem, value_choices
-from robust_qa.fields.words import code_of
-from robust_qa.task.examples import Example
+from robust_qa.fields.linear import BORDER, QUESTION, SEARCH, STOP, STOPS, Candidates
+from robust_qa.fields.softmax import Case, Choice, Problem, value_choices
+from robust_qa.fields.text import Text
 from robust_qa.values import Kind
 
 _SEARCHES = 4, 8, 16  # chunks
@@ -20,12 +20,7 @@ _NEGATIVE_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """One cell of the user's table."""
-
-    example: Example
-    text: Text
-    fold: int
+class Located(Label):
     places: list[np.ndarray]  # for each value, [places, 2]; there may be none
 
     @property
@@ -35,75 +30,83 @@ class Labelled:
 
 
 def learn_ranking(
-    heading: str, kind: Kind, cells: Sequence[Labelled]
-) -> tuple[Field, list[Ranked]]:
-    """Also returns each cell's spans as they are ranked by a model that did not learn from it."""
-    field = Field(
-        heading, kind, _longest(cells), _most(cells), optional=not all(c.places for c in cells)
+    heading: str, kind: Kind, labels: Sequence[Located]
+) -> tuple[Copied, list[Ranked]]:
+    """Also returns each label's spans as they are ranked by a model that did not learn from it."""
+    column = Copied(
+        heading,
+        kind,
+        _max_tokens(labels),
+        _max_values(labels),
+        optional=not all(c.places for c in labels),
     )
-    folds = np.array([cell.fold for cell in cells])
-    chunks = [field.chunks(cell.text) for cell in cells]
+    folds = np.array([label.fold for label in labels])
+    chunks = [column.chunks(label.text) for label in labels]
     holding = [
-        [_holds(c, places) for places in cell.places] for c, cell in zip(chunks, cells, strict=True)
+        [_holds(c, places) for places in label.places]
+        for c, label in zip(chunks, labels, strict=True)
     ]
     search, scores = _learn_search(chunks, holding, folds)
     orders = [
-        field.best_chunks(cell.text, c, s) for cell, c, s in zip(cells, chunks, scores, strict=True)
+        column.best_chunks(label.text, c, s)
+        for label, c, s in zip(labels, chunks, scores, strict=True)
     ]
-    field = replace(field, search=search, searched=_enough_chunks(orders, holding))
+    column = replace(column, search=search, searched=_enough_chunks(orders, holding))
 
     served, cases = [], []
-    for cell, own, score, order, masks in zip(cells, chunks, scores, orders, holding, strict=True):
-        searched = order[: field.searched]
-        served.append(spans := field.spans(cell.text, own, score, searched))
+    for label, own, score, order, masks in zip(
+        labels, chunks, scores, orders, holding, strict=True
+    ):
+        searched = order[: column.searched]
+        served.append(spans := column.spans(label.text, own, score, searched))
         # A value that the search missed still shows what values look like.
         if missed := [
             order[m[order]][0] for m in masks if m[order].any() and not m[searched].any()
         ]:
-            spans = field.spans(cell.text, own, score, np.append(searched, missed))
-        cases.append(Case(spans, _span_choices(field, cell, spans)))
+            spans = column.spans(label.text, own, score, np.append(searched, missed))
+        cases.append(Case(spans, _span_choices(column, label, spans)))
 
     problem, prior = Problem(cases), {SEARCH: 0.5, QUESTION: 0.5, BORDER: -2.0}
     held_out: dict[int, Ranked] = {}
     for fold in np.unique(folds):
         weights = problem.fit(folds != fold, prior, _RANKER_PENALTY)
-        seen = _seen(kind, [cell for cell in cells if cell.fold != fold])
+        seen = _seen(column, [label for label in labels if label.fold != fold])
         for index in np.flatnonzero(folds == fold).tolist():
             ranked = served[index].scores(weights) - weights[STOP]
-            held_out[index] = Ranked(cells[index].text.text, served[index].places, ranked, seen)
+            held_out[index] = Ranked(labels[index].text, served[index].places, ranked, seen)
     ranker = problem.fit(folds >= 0, prior, _RANKER_PENALTY)
-    field = replace(field, ranker=ranker, seen=_seen(kind, cells))
-    return field, [held_out[index] for index in range(len(cells))]
+    column = replace(column, ranker=ranker, seen=_seen(column, labels))
+    return column, [held_out[index] for index in range(len(labels))]
 
 
-def _longest(cells: Sequence[Labelled]) -> int:
+def _max_tokens(labels: Sequence[Located]) -> int:
     """Room for nearly all values and a quarter more, but not for one freak."""
     sizes = [
-        np.ptp(cell.text.words.covering(places), axis=0).max() + 1
-        for cell in cells
-        for places in cell.places
+        np.ptp(label.text.words.covering(places), axis=0).max() + 1
+        for label in labels
+        for places in label.places
         if len(places)
     ]
     return min(int(1.25 * np.quantile(sizes or [8], 0.95, method="higher")) + 2, _LONGEST)
 
 
-def _most(cells: Sequence[Labelled]) -> int:
-    counts = np.array([len(cell.places) for cell in cells])
+def _max_values(labels: Sequence[Located]) -> int:
+    counts = np.array([len(label.places) for label in labels])
     return int(counts.max()) + 2 if (counts > 1).mean() >= 0.05 else 1
 
 
-def _seen(kind: Kind, cells: Sequence[Labelled]) -> frozenset[int]:
-    values = (value for cell in cells for value in cell.example.values)
-    return frozenset(code_of(kind.meaning_of_cell(value)) for value in values)
+def _seen(column: Copied, labels: Sequence[Located]) -> frozenset[int]:
+    values = (value for label in labels for value in label.values if column.kind.name == "text")
+    return frozenset(column.code(column.kind.meaning_of_cell(value)) for value in values)
 
 
-def _holds(chunks: Stretches, places: np.ndarray) -> np.ndarray:
+def _holds(chunks: Candidates, places: np.ndarray) -> np.ndarray:
     starts, ends = chunks.places[:, :1], chunks.places[:, 1:]
     return np.logical_or.reduce((starts <= places[:, 0]) & (places[:, 1] <= ends), axis=1)
 
 
 def _learn_search(
-    chunks: Sequence[Stretches], holding: Sequence[Sequence[np.ndarray]], folds: np.ndarray
+    chunks: Sequence[Candidates], holding: Sequence[Sequence[np.ndarray]], folds: np.ndarray
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Its weights, and each document's scores from a search that did not learn from it."""
     no_stop, cases = np.zeros(STOPS, bool), []
@@ -128,17 +131,19 @@ def _enough_chunks(orders: Sequence[np.ndarray], holding: Sequence[Sequence[np.n
     return next(c for c, n in zip(_SEARCHES, reached, strict=True) if n >= 0.97 * reached[-1])
 
 
-def _span_choices(field: Field, cell: Labelled, spans: Stretches) -> list[Choice]:
-    values = [_cuts_of(field, cell.text, places, spans) for places in cell.places]
+def _span_choices(column: Copied, label: Located, spans: Candidates) -> list[Choice]:
+    values = [_cuts_of(column, label.text, places, spans) for places in label.places]
     found = [mask for mask in values if mask.any()]
-    rivals = ~overlapping(spans.places, np.concatenate([np.empty((0, 2), int), *cell.places]))
-    stop_weight = _NEGATIVE_WEIGHT if field.most == 1 and values else 1.0
-    return value_choices(found, rivals, stop_weight * (len(found) == len(values)), field.most)
+    rivals = ~overlapping(spans.places, np.concatenate([np.empty((0, 2), int), *label.places]))
+    stop_weight = _NEGATIVE_WEIGHT if column.max_values == 1 and values else 1.0
+    return value_choices(
+        found, rivals, stop_weight * (len(found) == len(values)), column.max_values
+    )
 
 
-def _cuts_of(field: Field, text: Text, places: np.ndarray, spans: Stretches) -> np.ndarray:
+def _cuts_of(column: Copied, text: Text, places: np.ndarray, spans: Candidates) -> np.ndarray:
     """The spans that are these places, or failing that, differ from them only by a sign."""
-    if field.kind.name != "text":
+    if column.kind.name != "text":
         return overlapping(spans.places, places)
     words = text.words
     edges, wanted = (np.stack(words.covering(p), axis=1) for p in (spans.places, places))

@@ -10,7 +10,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[2]
 # `adapt` also words and draws its results. That is no reason to train again, so these modules
 # count only for a function that imports them itself.
-_PRESENTATION = {f"robust_qa.{name}" for name in ("adaptation.card", "questions.report")}
+_PRESENTATION = {f"robust_qa.{name}" for name in ("adaptation.card", "adaptation.report")}
 
 
 def code_digest(function: Callable) -> str:

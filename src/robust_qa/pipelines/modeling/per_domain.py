@@ -28,10 +28,10 @@ def adapt_and_predict(
     fold_seed: int,
 ) -> dict[str, Any]:
     """A domain without training questions is answered by the start."""
-    from robust_qa.adaptation.fitting import learn_questions
     from robust_qa.finetuning.starts import load_starts
     from robust_qa.model.checkpoint import load_model
     from robust_qa.model.predict import predict
+    from robust_qa.questions.fit import learn_questions
 
     known = {example.domain for example in train_on}
     if strangers := finetuning.per_domain.fixed_blends.keys() - known:
@@ -44,6 +44,7 @@ def adapt_and_predict(
         if labelled := [example for example in train_on if example.domain == domain]:
             adaptation = finetuning.adaptation(str(start), fold_seed, domain)
             fitted = learn_questions(labelled, load_starts(adaptation), adaptation)
+            assert fitted.weights
             model, settings = fitted.weights.model(fitted.blend), fitted.settings
             choice = fitted.findings.choice
             choices[domain] = {key: choice[key] for key in ("blend", "questions")} | choice[

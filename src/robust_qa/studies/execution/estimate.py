@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from robust_qa.fields.plan import ReaderPlan, epochs_for
+from robust_qa.fields.copied.plan import Plan, epochs_for, reader_seconds, settings_for
 from robust_qa.finetuning.settings import Adaptation
 from robust_qa.finetuning.starts import load_starts
 from robust_qa.hub import locate_model, read_architecture
@@ -40,15 +40,15 @@ def adapting_seconds(examples: list[Example], settings: Adaptation, speed: Speed
 
 
 def field_seconds(
-    learned: int, filled: int, settings: Adaptation, speed: Speed, plan: ReaderPlan | None = None
+    learned: int, filled: int, settings: Adaptation, speed: Speed, reads: bool = True
 ) -> float:
-    """From the numbers of cells. Without a `plan`, it is that of `adapt`."""
-    plan = plan or ReaderPlan(epochs_for(learned, settings.recipe))
+    """From the numbers of cells, if half of the columns turn out to need the reader."""
     seconds = _SECONDS_TO_LEARN_A_CELL * learned + _SECONDS_TO_FILL_A_CELL * filled
-    lengths = np.full(learned + filled, _CELL_TOKENS)
-    for start in load_starts(settings) if plan.reads else ():
+    plan = Plan(epochs_for(learned, settings), settings.validation.folds)
+    for start in load_starts(settings_for(plan, settings)) if reads else ():
+        seconds += reader_seconds(start, np.full(learned // 2, _CELL_TOKENS), plan, speed)
+        lengths = np.full(filled // 2, _CELL_TOKENS)
         seconds += speed.prediction(start.architecture, lengths, False, start.fast)
-        seconds += plan.folds * start.training_seconds(speed, lengths[:learned], plan.epochs)
     return seconds
 
 
@@ -101,8 +101,9 @@ class Estimator:
         with without_warnings():
             learned, *filled = (len(self._stand_ins(part.questions)) for part in sets)
         how, adaptation = settings.per_domain, settings.adaptation(run.variant.model, 0)
-        plan = ReaderPlan(settings.recipe.epochs, how.folds, reads=how.reader)
-        return Cost(field_seconds(learned, sum(filled), adaptation, self.speed, plan), 0, learned)
+        return Cost(
+            field_seconds(learned, sum(filled), adaptation, self.speed, how.reader), 0, learned
+        )
 
     def lengths(self, windows: WindowSet) -> np.ndarray:
         return self._lengths(windows.questions, windows.model, windows.windowing)

@@ -42,7 +42,7 @@ def run_task(task: Task, execution: Execution, snapshots: Path) -> float:
         if trains(task.node):
             import torch
 
-            from robust_qa.model.device import keep_freed_memory
+            from robust_qa.model.memory import keep_freed_memory
             from robust_qa.model.training.snapshots import snapshots_in
 
             keep_freed_memory()

@@ -11,8 +11,10 @@ from importlib.util import find_spec
 from threading import Condition, Thread
 
 from robust_qa.errors import UserError
-from robust_qa.fields.copied.field import Field, question_for
+from robust_qa.fields.column import Column
+from robust_qa.fields.reading import question_for
 from robust_qa.reader import Reader
+from robust_qa.tables.reading import FieldTable
 from robust_qa.task.examples import Example
 from robust_qa.values import Kind, learn_kind
 from robust_qa.web.review.labels import key_of
@@ -40,7 +42,7 @@ class Background:
         self.refit_seconds: list[float] = []
         self.error: BaseException | None = None
         self._changed, self._stopped = Condition(), False
-        self._proposals: dict[str, tuple[Field | None, Proposal]] = {}  # with what made each
+        self._proposals: dict[str, tuple[Column | None, Proposal]] = {}  # with what made each
         self._position = worklist.resumed_after()
         self._open: Item | None = None
         self._shown: dict[str, Proposal] = {}  # of the open item; these never change
@@ -132,7 +134,7 @@ class Background:
             self._changed.wait_for(lambda: self._stopped or condition())
         return not self._stopped
 
-    def _field(self, question: str) -> Field | None:
+    def _field(self, question: str) -> Column | None:
         return self.reader.fields.named(question) if self.reader and self.reader.fields else None
 
     def _is_stale(self, cell: str, question: str) -> bool:
@@ -181,7 +183,8 @@ class Background:
         asked = list(fields) or questions[:1]
         try:
             if fields:
-                proposals = field_proposals(reader, [*fields.values()], document, self.is_adapted)
+                by_heading = field_proposals(reader, document)
+                proposals = [by_heading[column.heading] for column in fields.values()]
             else:
                 worded = map(question_for, asked) if self.worklist.source.headings else asked
                 proposals = [question_proposal(reader, question, document) for question in worded]
@@ -208,14 +211,16 @@ class Background:
         learns = self.can_learn and self.worklist.source.fields and not self.is_adapted
         if not (learns and self._wait_for(lambda: self.reader)):
             return
-        from robust_qa.fields.fit import quick_fields
+        from robust_qa.fields.fit import learn_table, with_untrained_reader
+        from robust_qa.finetuning.settings import Adaptation
 
         while self._wait_for(lambda: self._refit_is_due):
             with self._changing():
                 self._refit_is_due, self._learned_from = False, self._lessons()
             fields, began = None, time.thread_time()
             try:
-                fields = quick_fields(self._learned_from)
+                table, quick = FieldTable.of(self._learned_from), Adaptation(without=("reader",))
+                fields = with_untrained_reader(learn_table(table, quick).fields)
             except UserError:  # the labels are too few, or none stands in its document
                 pass
             except Exception:  # the same labels would end every later review too

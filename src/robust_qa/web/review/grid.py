@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from robust_qa.documents import Document
+from robust_qa.documents.sentences import sentence_around
 from robust_qa.errors import UserError
-from robust_qa.questions.documents import sentence_around
 from robust_qa.tables import cells
 from robust_qa.tables.writing import write_table
 from robust_qa.values import Kind

@@ -1,17 +1,16 @@
 """What the model proposes for a cell, and how a selected or typed value will be written."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
 from robust_qa.documents import Document
-from robust_qa.fields.answers import cell_of, predictions_of
-from robust_qa.fields.copied.field import Field
 from robust_qa.questions.documents import ask_document
 from robust_qa.questions.steps import Prediction
 from robust_qa.reader import Reader
+from robust_qa.tables import cells
 from robust_qa.values import Kind, learn_kind
 from robust_qa.web.review.labels import Value
 
@@ -19,7 +18,6 @@ CHOICES = 3
 _SPANS = 20  # to pick them from
 _ARTICLES = {"a", "an", "the"}
 _WORD_OR_NUMBER = re.compile(r"(?:(?<!\w)[-−])?\d+(?:[.,/:]\d+)*|[^\W\d]+|[%$€£¥]")
-_TOSS_UP = 0.5
 _GARBLED = 50  # the likeness, in percent, of a typed value to the span that it mends
 
 
@@ -40,35 +38,13 @@ class Proposal:
         return replace(self, values=rewritten(self.values), choices=rewritten(self.choices))
 
 
-def field_proposals(
-    reader: Reader, fields: Sequence[Field], document: Document, is_adapted: bool
-) -> list[Proposal]:
-    """A reader that is not finetuned often sees no answer in a form or a list of names.
-
-    So it is asked only where the words around a value are more likely wrong than right, as in
-    running prose, and what it then says is always to be checked.
-    """
-    if is_adapted:
-        return _found(reader, fields, document)
-    by_words = _found(reader, [replace(field, with_reader=None) for field in fields], document)
-    unsure = [n for n, proposal in enumerate(by_words) if proposal.confidence < _TOSS_UP]
-    read = dict(zip(unsure, _found(reader, [fields[n] for n in unsure], document), strict=True))
-    return [
-        replace(read[n], confidence=min(read[n].confidence, _TOSS_UP), check=True)
-        if n in read
-        else proposal
-        for n, proposal in enumerate(by_words)
-    ]
-
-
-def _found(reader: Reader, fields: Sequence[Field], document: Document) -> list[Proposal]:
-    assert reader.fields
-    found, proposals = reader.find([(field, document.text) for field in fields]), []
-    for field, own in zip(fields, found, strict=True):
-        cell = cell_of(field, own, document, reader.fields.check_below)
+def field_proposals(reader: Reader, document: Document) -> dict[str, Proposal]:
+    """By heading."""
+    (cells,), proposals = reader.cells([document]), {}
+    for cell in cells:
         values = tuple(Value(value.value, value.text, value.start) for value in cell.values)
-        choices = _distinct(predictions_of(own, document.text, abstains=False, threshold=0))
-        proposals.append(Proposal(values, cell.confidence, cell.check, cell.reason, choices))
+        choices = _distinct(value for value, _ in cell.choices)
+        proposals[cell.field] = Proposal(values, cell.confidence, cell.check, cell.reason, choices)
     return proposals
 
 
@@ -80,7 +56,7 @@ def question_proposal(reader: Reader, question: str, document: Document) -> Prop
     return Proposal(choices[:1] if best.text else (), best.confidence, True, reason, choices)
 
 
-def _distinct(spans: Iterable[Prediction]) -> tuple[Value, ...]:
+def _distinct(spans: Iterable[Prediction | cells.Value]) -> tuple[Value, ...]:
     """The best that differ in more than case, articles and the punctuation around words."""
     distinct: dict[tuple[str, ...], Value] = {}
     for span in spans:

@@ -80,7 +80,10 @@ def from_fields(fields: Fields | None, paths: Sequence[Path], labels: Path) -> S
             "Give a file of questions or a table to fill, or a --model that `robust-qa adapt` has "
             "made from a table; this one has no fields of its own."
         )
-    files, names = find_documents(paths, [labels]), list(fields.fields)
+    files, names = (
+        find_documents(paths, [labels]),
+        [h for h in fields.headings if h in fields.columns],
+    )
     items = _items(files, dict.fromkeys(files, names))
     return Source(items, names, fields.headings, fields.document_heading)
 

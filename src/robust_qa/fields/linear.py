@@ -1,4 +1,4 @@
-"""A linear model over stretches of words, whose features are hashed into a table of weights.
+"""A linear model over candidates of words, whose features are hashed into a table of weights.
 
 A stretch's score is a sum over its first word, its last word, the words inside it and itself as a
 whole. So thousands of spans cost little more than the few hundred words that they share.
@@ -6,10 +6,12 @@ whole. So thousands of spans cost little more than the few hundred words that th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b
 
 import numpy as np
 
-from robust_qa.fields.words import code_of
+from robust_qa.task.examples import encodable
 
 _BITS = 18
 TABLE = 2**_BITS
@@ -21,6 +23,11 @@ SEARCH, QUESTION, RANKER, READER, SEEN, BORDER = range(STOPS, STOPS + 6)
 FIXED = 16
 
 Feature = tuple[np.ndarray, np.ndarray | float]  # weights' numbers [items] or [items, n]; a value
+
+
+@lru_cache(maxsize=1024)
+def code_of(text: str) -> int:
+    return int.from_bytes(blake2b(encodable(text).encode(), digest_size=8).digest(), "little")
 
 
 def hashed(name: str, *codes: np.ndarray, value: np.ndarray | float = 1.0) -> Feature:
@@ -57,19 +64,19 @@ class Features:
 
 
 @dataclass(frozen=True)
-class Stretches:
+class Candidates:
     """Chunks or spans of one document."""
 
-    places: np.ndarray  # [stretches, 2]: [start, end) in the text
+    places: np.ndarray  # [candidates, 2]: [start, end) in the text
     whole: Features  # of each stretch
-    first: np.ndarray  # [stretches] into the next three, which have a row for each word
+    first: np.ndarray  # [candidates] into the next three, which have a row for each word
     last: np.ndarray
     opening: Features
     closing: Features
     inside: Features
 
     @classmethod
-    def without_words(cls, places: np.ndarray, whole: Features) -> "Stretches":
+    def without_words(cls, places: np.ndarray, whole: Features) -> "Candidates":
         none = np.zeros(len(places), int)
         return cls(places, whole, none, none, *[Features.of(1)] * 3)
 

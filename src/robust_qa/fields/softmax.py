@@ -1,4 +1,4 @@
-"""Fit a linear model so that the right stretches win each choice that they are in."""
+"""Fit a linear model so that the right candidates win each choice that they are in."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
-from robust_qa.fields.copied.linear import FIXED, STOP, STOPS, TABLE, Features, Stretches
+from robust_qa.fields.linear import FIXED, STOP, STOPS, TABLE, Candidates, Features
 
 _ITERATIONS = 30
 _LEEWAY = 3.0  # of the fixed weights, which every case informs, against that of a hashed one
@@ -15,7 +15,7 @@ _LEEWAY = 3.0  # of the fixed weights, which every case informs, against that of
 
 @dataclass(frozen=True)
 class Choice:
-    """Masks over a case's stretches and then its `STOPS` ways to take nothing more."""
+    """Masks over a case's candidates and then its `STOPS` ways to take nothing more."""
 
     right: np.ndarray  # any one of these will do
     among: np.ndarray
@@ -24,12 +24,12 @@ class Choice:
 
 @dataclass(frozen=True)
 class Case:
-    stretches: Stretches
+    candidates: Candidates
     choices: list[Choice]
 
 
 def value_choices(
-    values: Sequence[np.ndarray], rivals: np.ndarray, stop_weight: float, most: int
+    values: Sequence[np.ndarray], rivals: np.ndarray, stop_weight: float, max_values: int
 ) -> list[Choice]:
     """Each value must beat all that is wrong, and then "nothing more" must beat the `rivals`.
 
@@ -39,10 +39,10 @@ def value_choices(
     stops = np.eye(STOPS, dtype=bool)
     wrong, choices = ~np.any([np.zeros_like(rivals), *values], axis=0), []
     for count, value in enumerate(values):
-        stop = stops[min(count, most - 1, STOPS - 1)]
+        stop = stops[min(count, max_values - 1, STOPS - 1)]
         choices.append(Choice(np.append(value, stop & False), np.append(value | wrong, stop)))
     if stop_weight:
-        stop = stops[min(len(values), STOPS - 1) if most > 1 else 0]
+        stop = stops[min(len(values), STOPS - 1) if max_values > 1 else 0]
         choices.append(
             Choice(np.append(rivals & False, stop), np.append(rivals, stop), stop_weight)
         )
@@ -61,7 +61,7 @@ class Problem:
     """All cases side by side. Folds differ only in which choices count, so they share this."""
 
     def __init__(self, cases: Sequence[Case]) -> None:
-        parts = [case.stretches for case in cases]
+        parts = [case.candidates for case in cases]
         groups = [
             [getattr(p, name) for p in parts] for name in ("whole", "opening", "closing", "inside")
         ]
@@ -117,7 +117,7 @@ class Problem:
         return weights
 
     def _loss(self, weights: np.ndarray, counted: np.ndarray) -> tuple[float, np.ndarray]:
-        """As `Stretches.scores`, and back again for the gradient."""
+        """As `Candidates.scores`, and back again for the gradient."""
         inside = self.inside @ weights
         through = np.cumsum(inside)
         opening, closing = (

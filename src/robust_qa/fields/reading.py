@@ -8,9 +8,10 @@ from tokenizers import Tokenizer
 
 from robust_qa.task.examples import Example
 from robust_qa.task.settings import Windowing
-from robust_qa.task.windows import Windows, cut_windows
+from robust_qa.task.windows import Predict, Windows, cut_windows
 
 _GAP = " ... "
+_AROUND = 130  # characters that the reader sees on either side of a span
 
 
 @dataclass(frozen=True)
@@ -58,3 +59,41 @@ def reader_scores(
         found = np.where(slots[:, 0] > 0, own[slots[:, 0], 0] + own[slots[:, 1], 1], -np.inf)
         scores, nothing = np.maximum(scores, found), min(nothing, own[0].sum())
     return scores - nothing
+
+
+@dataclass(frozen=True)
+class SpanReader:
+    tokenizer: Tokenizer
+    windowing: Windowing
+    predict: Predict
+
+    def scores(self, splices: Sequence[Splice], places: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """`reader_scores` for each splice's places, from one call of the model."""
+        windows = windows_of(splices, self.tokenizer, self.windowing)
+        logits = self.predict(windows)
+        pairs = enumerate(zip(splices, places, strict=True))
+        return [reader_scores(splice, n, windows, logits, own) for n, (splice, own) in pairs]
+
+
+def question_for(heading: str) -> str:
+    """What the reader is asked."""
+    return heading if "?" in heading else f"What is the {heading.lower()}?"
+
+
+def excerpt_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """Cut at spaces, if there are any."""
+    low, high = max(start - _AROUND, 0), min(end + _AROUND, len(text))
+    if low and (space := text.find(" ", low, start)) >= 0:
+        low = space + 1
+    if high < len(text) and (space := text.rfind(" ", end, high)) >= 0:
+        high = space
+    return low, high
+
+
+def merged(excerpts: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    joined: list[tuple[int, int]] = []
+    for low, high in sorted(excerpts):
+        if joined and low <= joined[-1][1]:
+            low, high = joined[-1][0], max(high, joined.pop()[1])
+        joined.append((low, high))
+    return joined

@@ -1,0 +1,103 @@
+"""Spend the reader's time only on the columns whose held-out cells it can mend."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from robust_qa.fields.copied.fit import LearnedCopy
+from robust_qa.fields.reading import windows_of
+from robust_qa.finetuning.budget import Budget
+from robust_qa.finetuning.settings import Adaptation
+
+if TYPE_CHECKING:
+    from robust_qa.finetuning.starts import Start
+    from robust_qa.model.speed import Speed
+
+_WORTH_TRYING = 0.15  # the share of a column's cells that are wrong, though their values are there
+_FEWEST_STEPS, _MOST_EPOCHS = 28, 7
+_FROZEN = 0.66  # the least share of the blocks that do not learn
+
+
+@dataclass(frozen=True)
+class Plan:
+    epochs: int
+    folds: int
+    small: bool = False  # the smaller start
+
+
+def can_gain(learned: LearnedCopy) -> bool:
+    whole = np.array([label.is_whole for label in learned.labels])
+    return (whole & ~learned.right).mean() >= _WORTH_TRYING
+
+
+def epochs_for(cells: int, settings: Adaptation) -> int:
+    """More than the recipe's, as there is a column's habit to learn, and most for a short table."""
+    recipe = settings.recipe
+    if not recipe.epochs:
+        return 0
+    steps = math.ceil(cells / recipe.batch_size)
+    return max(recipe.epochs + 1, min(math.ceil(_FEWEST_STEPS / steps), _MOST_EPOCHS))
+
+
+def settings_for(plan: Plan, settings: Adaptation) -> Adaptation:
+    if plan.small:
+        settings = replace(settings, starts=settings.starts[:1]).with_small_start()
+    validation = replace(settings.validation, frozen=max(settings.validation.frozen, _FROZEN))
+    recipe = replace(settings.recipe, epochs=plan.epochs)
+    return replace(settings, validation=validation, recipe=recipe)
+
+
+def reader_seconds(start: "Start", lengths: np.ndarray, plan: Plan, speed: "Speed") -> float:
+    learning = 1 - len(start.recipe.freeze) / start.architecture.blocks
+    # A pass forward and back is three forward, and each window is in all folds but one.
+    passes = 2 + 3 * learning * plan.epochs * (plan.folds - 1)
+    return passes * speed.prediction(start.architecture, lengths, False, start.fast)
+
+
+def read_where_it_helps(
+    columns: Sequence[LearnedCopy], settings: Adaptation, device: str | None, budget: Budget | None
+) -> tuple[list[LearnedCopy], dict]:
+    """The columns that a reader has improved, and that reader as the arguments of `Fitted`."""
+    from robust_qa.fields.copied.finetuning import add_reader, probes_of, splices_of
+    from robust_qa.finetuning.starts import load_starts
+
+    def seconds(plan: Plan | None) -> float:
+        if not (plan and budget):
+            return 0.0
+        total = 0.0
+        for start in load_starts(settings_for(plan, settings)):
+            windows = windows_of(splices_of(columns), start.tokenizer, start.settings.windows)
+            total += reader_seconds(start, windows.lengths, plan, budget.speed)
+        return total
+
+    epochs = epochs_for(sum(len(own.labels) for own in columns), settings)
+    plans: list[Plan | None] = [Plan(epochs, min(settings.validation.folds, 3)), Plan(epochs, 2)]
+    plans += [*(Plan(fewer, 2, small=True) for fewer in range(epochs, -1, -1)), None]
+    basis = [[label.example for label in own.labels] for own in columns], settings
+    plan = budget.first_within(plans, seconds, basis) if budget else plans[0]
+    if plan is None:
+        return [], {}
+    tried = []
+    for start in load_starts(
+        settings_for(plan, settings), device, budget.store if budget else None
+    ):
+        read, weights = add_reader(columns, start, plan.folds)
+        gains = [_score(new) - _score(old) for new, old in zip(read, columns, strict=True)]
+        helped = [own for own, gain in zip(read, gains, strict=True) if gain > 0]
+        tried.append((sum(gain for gain in gains if gain > 0), helped, weights))
+    _, helped, weights = max(tried, key=lambda outcome: outcome[0])
+    if not helped:
+        return [], {}
+    reader = {"weights": weights, "blend": float(plan.epochs > 0), "probes": probes_of(helped)}
+    return helped, reader | {"settings": weights.start.settings}
+
+
+def _score(learned: LearnedCopy) -> float:
+    """Its cells' F1, added up. Among equals, the one that is surer of just the right cells wins."""
+    matched, given, wanted = learned.counts.T
+    f1 = np.where(given + wanted > 0, 2 * matched / np.maximum(given + wanted, 1), 1)
+    confidence = np.array([cell.confidence for cell in learned.held_out])
+    return float(f1.sum() - ((confidence - learned.right) ** 2).sum())
