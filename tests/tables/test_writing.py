@@ -31,6 +31,7 @@ def filled_rows():
                 tuple(Value(v, v, 3, 9, 2, f"It is {v}.") for v in text.split("; ") if v),
                 0.5 if field == "Total" else 0.97,
                 check=field == "Total",
+                kind=KINDS[field],
             )
             for field, text in zip(KINDS, texts, strict=True)
         ]
@@ -60,7 +61,7 @@ def lines(path):
 
 
 def test_a_csv_has_the_users_columns_and_its_details_beside_it(tmp_path):
-    summary = write_table(iter(filled_rows()), KINDS, tmp_path / "out.csv")
+    summary = write_table(iter(filled_rows()), tmp_path / "out.csv")
     assert lines(tmp_path / "out.csv") == [
         HEADINGS,
         ["2020-04-03", "a.txt", "", "$1,250.00", "Acme; Birch"],
@@ -81,7 +82,7 @@ def test_a_csv_has_the_users_columns_and_its_details_beside_it(tmp_path):
 
 
 def test_a_workbook_has_real_values_colours_and_notes(tmp_path):
-    write_table(filled_rows(), KINDS, tmp_path / "out.xlsx")
+    write_table(filled_rows(), tmp_path / "out.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").worksheets[0]
     assert list(sheet.values)[:2] == [
         tuple(HEADINGS),
@@ -93,7 +94,7 @@ def test_a_workbook_has_real_values_colours_and_notes(tmp_path):
 
 
 def test_json_lines_have_each_values_place(tmp_path):
-    write_table(filled_rows(), KINDS, tmp_path / "out.jsonl")
+    write_table(filled_rows(), tmp_path / "out.jsonl")
     found = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert len(found) == 6
     assert (found[2]["document"], found[2]["field"]) == ("a.txt", "Parties")
@@ -103,7 +104,7 @@ def test_json_lines_have_each_values_place(tmp_path):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
 def test_an_untouched_table_teaches_nothing_and_says_why(folder, name):
-    write_table(filled_rows(), KINDS, path := folder.parent / name)
+    write_table(filled_rows(), path := folder.parent / name)
     assert labels(path, folder) == {}
     (note,) = read_field_table(path, folder).notes
     assert "predictions (6)" in note
@@ -111,7 +112,7 @@ def test_an_untouched_table_teaches_nothing_and_says_why(folder, name):
 
 
 def test_a_workbook_keeps_its_changes_and_confirmations_wherever_it_goes(folder):
-    write_table(filled_rows(), KINDS, folder.parent / "out.xlsx")
+    write_table(filled_rows(), folder.parent / "out.xlsx")
     book = openpyxl.load_workbook(folder.parent / "out.xlsx")
     book["Table"]["A2"], book["Table"]["D2"] = None, 1205
     book["Table"]["E1"] = "Who signed"
@@ -128,7 +129,7 @@ def test_a_workbook_keeps_its_changes_and_confirmations_wherever_it_goes(folder)
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
 def test_a_copy_that_was_sorted_and_respelled_abroad_has_only_its_one_change(folder, name):
-    write_table(filled_rows(), KINDS, folder.parent / name)
+    write_table(filled_rows(), folder.parent / name)
     (path := folder.parent / "korrigiert.csv").write_text(
         "Date;File;Owner;Total;Parties\n;b.txt;;7,5;Cole\n"
         '03.04.2020;a.txt;;1.250,00;"Acme; Birch"\n'
@@ -137,7 +138,7 @@ def test_a_copy_that_was_sorted_and_respelled_abroad_has_only_its_one_change(fol
 
 
 def test_a_confirmed_row_is_labelled_even_without_the_details(folder):
-    write_table(filled_rows(), KINDS, path := folder.parent / "out.csv")
+    write_table(filled_rows(), path := folder.parent / "out.csv")
     with path.open("r+", encoding="utf-8-sig", newline="") as file:
         marks = ["Confirmed", "", "Yes"]
         rows = [[*row, mark] for row, mark in zip(lines(path), marks, strict=True)]
@@ -152,7 +153,7 @@ def test_a_confirmed_row_is_labelled_even_without_the_details(folder):
 
 def test_the_users_own_table_is_no_copy_however_well_it_agrees(folder):
     (own := folder.parent / "true.csv").write_text("File,Total\na.txt,1250\nb.txt,7.5\n")
-    write_table(filled_rows(), KINDS, folder.parent / "out.csv")
+    write_table(filled_rows(), folder.parent / "out.csv")
     assert len(labels(own, folder)) == 2
 
 
@@ -163,8 +164,8 @@ def test_extracted_rows_teach_only_what_was_changed(folder):
 
 
 def test_confirmations_in_the_details_are_not_overwritten(tmp_path):
-    write_table(filled_rows(), KINDS, tmp_path / "out.csv")
+    write_table(filled_rows(), tmp_path / "out.csv")
     details = tmp_path / "out.details.csv"
     details.write_bytes(details.read_bytes().replace(b"yes,,", b"yes,yes,"))
     with pytest.raises(UserError, match="has been changed"):
-        write_table(filled_rows(), KINDS, tmp_path / "out.csv")
+        write_table(filled_rows(), tmp_path / "out.csv")

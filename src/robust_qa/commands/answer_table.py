@@ -25,8 +25,7 @@ def fill_table(
     reader = load_reader()
     rows = reader.fill(files, reader.key)
     if out:
-        assert reader.fields
-        click.echo(write_table(rows, reader.fields.kinds, out), err=True)
+        click.echo(write_table(rows, out), err=True)
         click.echo(out)
     else:
         for row in rows:

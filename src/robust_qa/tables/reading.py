@@ -14,6 +14,7 @@ from robust_qa.files.json_values import looks_like_json
 from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
 from robust_qa.progress import progress
 from robust_qa.tables.grid import Grid, Table, name_matcher, read_grid
+from robust_qa.tables.items import ItemTable
 from robust_qa.tables.labelling import labels_of
 from robust_qa.tables.predictions import (
     Predictions,
@@ -39,6 +40,7 @@ class FieldTable:
     document_heading: str
     notes: list[str]
     documents: Mapping[str, Document] = field(default_factory=dict)  # by name, if they are at hand
+    items: ItemTable | None = None
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "FieldTable":

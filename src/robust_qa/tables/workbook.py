@@ -1,6 +1,6 @@
 """Lay out a filled table as a workbook, for a person to check and correct."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ from robust_qa.files.spreadsheets import LONGEST_CELL, Table
 from robust_qa.tables.cells import Cell, Row
 from robust_qa.tables.predictions import CONFIRMED
 from robust_qa.task.examples import encodable
-from robust_qa.values import Kind
 
 _HELP = (
     "Check the yellow cells of the sheet Table. The model is less sure of those.",
@@ -38,9 +37,7 @@ _WIDEST_COLUMN = 50  # characters
 _LONGEST_QUOTE = 400
 
 
-def write_filled_workbook(
-    rows: Sequence[Row], kinds: Mapping[str, Kind], details: Table, path: Path
-) -> None:
+def write_filled_workbook(rows: Sequence[Row], details: Table, path: Path) -> None:
     book = Workbook(write_only=True)  # a cell in memory takes about a kilobyte
     widths = [
         min(max(len(heading) + 2, *(len(row[heading]) for row in rows[:200])) + 3, _WIDEST_COLUMN)
@@ -48,7 +45,7 @@ def write_filled_workbook(
     ]
     sheet = _sheet(book, "Table", list(rows[0]), widths, len(rows))
     for number, row in enumerate(rows, 2):
-        cells = [_filled(sheet, row, heading, kinds.get(heading)) for heading in row]
+        cells = [_filled(sheet, row, heading) for heading in row]
         _append(sheet, number, cells, widths)
 
     header, lines = details
@@ -105,11 +102,11 @@ def _fit(text: str) -> str:
     return ILLEGAL_CHARACTERS_RE.sub(" ", encodable(text))[: LONGEST_CELL // 2]
 
 
-def _filled(sheet: Any, row: Row, heading: str, kind: Kind | None) -> Any:
+def _filled(sheet: Any, row: Row, heading: str) -> Any:
     text, cell = row[heading], row.cells.get(heading)
     if cell is None:
         return _plain(sheet, text)
-    kind = kind or Kind()
+    kind = cell.kind
     written = _plain(sheet, kind.for_excel(text) if len(cell.values) == 1 else text)
     if len(text) < 256:  # Excel shows longer Text as ####
         written.number_format = kind.excel_format

@@ -1,6 +1,6 @@
 """Write a filled table: the user's own columns with values alone, and each cell's details apart."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from robust_qa.files.output import check_output_path, writing_output
 from robust_qa.files.spreadsheets import write_csv
 from robust_qa.tables.cells import Cell, Row
 from robust_qa.tables.grid import FINGERPRINT
+from robust_qa.tables.items import ItemShape
 from robust_qa.tables.predictions import (
     CONFIRMED,
     HOW_TO_CONFIRM,
@@ -18,7 +19,6 @@ from robust_qa.tables.predictions import (
     fingerprint,
     record_predictions,
 )
-from robust_qa.values import Kind
 
 SUFFIXES = (".xlsx", ".csv", ".jsonl")
 DETAILS = ["Document", "Field", "Value", "Check", CONFIRMED, "Confidence", "Page", "Sentence"]
@@ -33,7 +33,7 @@ def check_table_path(path: Path, inputs: Iterable[Path] = ()) -> None:
         check_output_path(details_path(path), SUFFIXES, inputs)
 
 
-def write_table(rows: Iterable[Row], kinds: Mapping[str, Kind], path: Path) -> str:
+def write_table(rows: Iterable[Row], path: Path, shape: ItemShape | None = None) -> str:
     """In the format of the path's suffix. Returns a few sentences that sum it up."""
     check_table_path(path)
     rows = list(rows)  # a row holds a few sentences, and no document
@@ -56,7 +56,7 @@ def write_table(rows: Iterable[Row], kinds: Mapping[str, Kind], path: Path) -> s
         from robust_qa.tables.workbook import write_filled_workbook
 
         with writing_output(path) as draft:
-            write_filled_workbook(rows, kinds, details, draft)
+            write_filled_workbook(rows, details, draft)
         summary += ", coloured yellow"
     record_predictions(path, {(c.document, c.field): fingerprint(c.text) for c in cells})
     return (

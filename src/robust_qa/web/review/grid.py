@@ -64,7 +64,7 @@ def table_file(background: Background, suffix: str) -> bytes:
         rows.append(cells.Row(source.document_heading, item.name, filled, headings))
     with TemporaryDirectory() as folder:
         path = Path(folder, "table.xlsx" if suffix == "xlsx" else "table.csv")
-        write_table(rows, kinds, path)
+        write_table(rows, path)
         if suffix == "xlsx":
             return path.read_bytes()
         with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
@@ -108,9 +108,9 @@ def _cell(document: Document, field: str, content: Content, kind: Kind) -> cells
         raise OutdatedError("Some cells are still being filled in; try again when the table is.")
     values = tuple(_with_sentence(value, document) for value in _values(content, kind))
     if isinstance(content, Label):
-        return cells.Cell(document.name, field, values, 1.0, check=False, confirmed=True)
+        return cells.Cell(document.name, field, values, 1.0, check=False, confirmed=True, kind=kind)
     return cells.Cell(
-        document.name, field, values, content.confidence, content.check, content.reason
+        document.name, field, values, content.confidence, content.check, content.reason, kind=kind
     )
 
 
