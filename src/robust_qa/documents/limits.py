@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from robust_qa.files.reading import MB
 
+THREADS = "ROBUST_QA_OCR_THREADS"  # by which the parent shares the cores among its workers
 MOST_MEMORY = 2048 * MB
 # Seconds of processor time, so that a busy machine gives up no more files than an idle one.
 SECONDS_FOR_FILE = 20

@@ -17,7 +17,6 @@ from pathlib import Path
 import psutil
 
 from robust_qa.documents import limits
-from robust_qa.documents.ocr import THREADS
 from robust_qa.errors import UserError
 from robust_qa.files.reading import MB, SPLIT_IT, Unreadable
 
@@ -35,7 +34,7 @@ class Worker:
         # It must find the packages that we found, and none that lie in the working folder.
         places = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[2])])
         flags = ["-P", "-S"] if sys.flags.no_site else ["-P"]
-        settings = {"PYTHONPATH": places, "OPENBLAS_NUM_THREADS": "1", THREADS: str(threads)}
+        settings = {"PYTHONPATH": places, "OPENBLAS_NUM_THREADS": "1", limits.THREADS: str(threads)}
         self.threads = threads
         self.process = psutil.Popen(
             [sys.executable, *flags, "-m", "robust_qa.documents.worker"],

@@ -1,9 +1,7 @@
-"""The text in a picture of a page, by RapidOCR, whose models come with its package."""
+"""The text in a picture of a page, by the networks that come with RapidOCR."""
 
-import os
-from functools import cache
+import re
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,19 +10,22 @@ from robust_qa.documents.limits import time_for_ocr
 from robust_qa.documents.reflow.lines import Page, Phrase, line_of, turned
 
 LONGEST_SIDE = 2000  # pixels: 170 to the inch on a page of A4
-THREADS = "ROBUST_QA_OCR_THREADS"  # by which the parent shares the cores among its workers
 
-_SHORTEST_SIDE = 736  # pixels; the engine enlarges a smaller picture
+_SHORTEST_SIDE = 736  # pixels; the engine finds lines poorly in a smaller picture
 _LEAST_CONTRAST = 40  # of 255, between ink and paper
 _MOST_DUST = 1000  # pixels of ink on a page that is blank
 _LEGIBLE = 0.6  # the engine's confidence in a line
+_SURE = 0.985  # below it, a line is read again with care
 _UPRIGHT = 0.85  # its mean confidence; a page below it may be upside down
 _FEWEST_LINES_IN_COLUMN = 4
+_HALF_KNOWN = re.compile("[ươƯƠ]|[đĐ][ăâêôĂÂÊÔ]|[Α-ω]{4}")  # Vietnamese and Greek lose letters
 
 
 class _Found(NamedTuple):
     text: str
     score: float
+    unread: float  # the width of ink that gave no letter, in heights of the line
+    picture: np.ndarray
     corners: np.ndarray  # clockwise from the top left of the text, in pixels
 
 
@@ -36,6 +37,7 @@ def read_picture(pixels: np.ndarray, width: float, typed: Page | None = None) ->
     """For a page of that width. What it holds as `typed` text is kept, and not read again."""
     with time_for_ocr():
         found, turns = _upright_lines(pixels)
+        found = [line if line.score > _SURE else _with_care(line) for line in found]
     page = typed or Page()
     size = np.array(pixels.shape[:2] if turns % 2 else pixels.shape[1::-1])
     typed_boxes = page.boxes[~np.isnan(page.boxes[:, 0])]
@@ -49,6 +51,8 @@ def read_picture(pixels: np.ndarray, width: float, typed: Page | None = None) ->
     missed = all(line.score < _LEGIBLE for line in found) and _ink(pixels).sum() > _MOST_DUST
     if unsure > 10 + sum(len(line.text) for line in found) / 10 or missed:
         page.fault = "OCR could not make out all of"
+    elif _has_unknown_letters(found):
+        page.fault = "OCR reads Latin letters, Chinese and Japanese, and missed others on"
     if not legible:
         return page
     phrases = _phrases(legible, len(page.boxes), width / pixels.shape[1])
@@ -59,36 +63,32 @@ def read_picture(pixels: np.ndarray, width: float, typed: Page | None = None) ->
     return page
 
 
-@cache
-def _engine() -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # before ONNX Runtime is imported
-    import rapidocr
+def _has_unknown_letters(lines: list[_Found]) -> bool:
+    """The engine passes over them, or takes them for Latin ones, and is sure of the rest."""
+    text = "".join(line.text for line in lines)
+    is_rule = re.compile(r"[\W_]{4,}").fullmatch  # of stars, say, which it does not count well
+    unread = sum(line.unread for line in lines if not is_rule(line.text))
+    return unread > 1 + len(text) / 50 or len(_HALF_KNOWN.findall(text)) > len(text) / 500
 
-    # Given no path, it would download a model that it misses.
-    models = Path(rapidocr.__file__).with_name("models")
-    return rapidocr.RapidOCR(
-        params={
-            "Det.model_path": str(max(models.glob("*_det_*.onnx"))),
-            "Rec.model_path": str(max(models.glob("*_rec_*.onnx"))),
-            "Global.log_level": "critical",
-            "Global.text_score": 0.0,
-            "Global.use_cls": False,  # it turns single lines over, and at times the wrong ones
-            "EngineConfig.onnxruntime.intra_op_num_threads": int(os.environ.get(THREADS, 0)) or -1,
-        }
-    )
+
+def _with_care(line: _Found) -> _Found:
+    from robust_qa.documents.ocr.engine import read_line
+
+    return _Found(*read_line(line.picture, quickly=False), line.picture, line.corners)
 
 
 def _lines(pixels: np.ndarray) -> list[_Found]:
     """Wide margins cost time, and the engine can overlook a line that stands alone in them."""
+    from robust_qa.documents.ocr.engine import find_lines, read_line
+
     ink = _ink(pixels)
     if not ink.any():
         return []
     (top, bottom), (left, right) = _around(ink.any(axis=1)), _around(ink.any(axis=0))
-    result = _engine()(np.ascontiguousarray(pixels[top:bottom, left:right, ::-1]))
-    if getattr(result, "txts", None) is None:
-        return []
-    texts = (" ".join(text.split()) for text in result.txts)
-    return list(map(_Found, texts, result.scores, result.boxes + np.array([left, top])))
+    return [
+        _Found(*read_line(picture, quickly=True), picture, corners + np.array([left, top]))
+        for corners, picture in find_lines(pixels[top:bottom, left:right])
+    ]
 
 
 def _ink(pixels: np.ndarray) -> np.ndarray:
