@@ -9,7 +9,8 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from robust_qa.documents import Document, cache, find_documents, read_documents
+from robust_qa.documents import Document, cache, read_documents
+from robust_qa.documents.files import Source, Sources, named_documents
 from robust_qa.errors import UserError
 from robust_qa.fields.filling import DOCUMENTS_AT_ONCE, rows_of
 from robust_qa.fields.model import Fields
@@ -105,11 +106,14 @@ class Reader:
             for _, cell in pairs:
                 yield (self._predictions(cell) if cell else next(others))[:top_k]
 
-    def extract(self, paths: str | Path | Iterable[str | Path]) -> list[Row]:
-        """Fill in the table that the model has learned: a row for each document in `paths`."""
-        return list(self.fill(find_documents(paths)))
+    def extract(self, paths: Sources) -> list[Row]:
+        """Fill in the table that the model has learned: a row for each document in `paths`.
 
-    def fill(self, files: Mapping[str, Path], key: str | None = None) -> Iterator[Row]:
+        Bytes and open files may be among them, also as the values of a dict from their names.
+        """
+        return list(self.fill(named_documents(paths)))
+
+    def fill(self, files: Mapping[str, Source], key: str | None = None) -> Iterator[Row]:
         """`extract` for files by their names, one at a time. A `threshold` marks more cells."""
         if not self.fields:
             raise UserError(

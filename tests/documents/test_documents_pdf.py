@@ -12,7 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from robust_qa.documents import read_document
-from robust_qa.documents.formats import parse
+from robust_qa.documents.attachments import parse
 from robust_qa.documents.page_images import page_image
 from robust_qa.errors import UserError
 from robust_qa.files.reading import Unreadable
@@ -198,7 +198,7 @@ def test_password_is_named_but_a_pdf_that_opens_without_one_is_read(printed):
 def test_too_many_pages_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("robust_qa.documents.document.MOST_PAGES", 2)
     with pytest.raises(Unreadable, match="limit of 2 pages"):
-        parse(print_pdf(tmp_path / "a.pdf", *LEASE), "a.pdf")
+        parse(print_pdf(tmp_path / "a.pdf", *LEASE).read_bytes(), "a.pdf")
 
 
 @pytest.mark.parametrize("packed", [0, 1])

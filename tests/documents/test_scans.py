@@ -7,7 +7,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from robust_qa import read_document
-from robust_qa.documents.formats import parse
+from robust_qa.documents.attachments import parse
 from robust_qa.documents.page_images import page_image
 from robust_qa.files.reading import Unreadable
 
@@ -66,7 +66,9 @@ def test_each_page_of_a_tiff_is_read_and_an_illegible_one_is_named(tmp_path):
 
 def test_without_ocr_a_scanned_page_is_named_and_a_scanned_file_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("robust_qa.documents.pdf.has_ocr", lambda: False)
-    (warning,) = parse(with_scan(tmp_path / "a.pdf", RECEIPT, typed_pages=2), "a").warnings
+    (warning,) = parse(
+        with_scan(tmp_path / "a.pdf", RECEIPT, typed_pages=2).read_bytes(), "a"
+    ).warnings
     assert warning == "OCR, which needs the full install of robust-qa, is missing for page 3."
     with pytest.raises(Unreadable, match="it is scanned, and OCR needs the full install"):
-        parse(with_scan(tmp_path / "b.pdf", RECEIPT, typed_pages=0), "b")
+        parse(with_scan(tmp_path / "b.pdf", RECEIPT, typed_pages=0).read_bytes(), "b")

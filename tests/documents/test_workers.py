@@ -51,7 +51,7 @@ def test_crash_of_a_worker_is_a_fault_of_its_file(cases):
     worker = Worker(1)
     threading.Timer(0.2, worker.process.kill).start()
     with pytest.raises(Unreadable, match="crashed"):
-        worker.read(cases / "documents/shared6x300.pdf", threading.Event())
+        worker.read((cases / "documents/shared6x300.pdf").read_bytes(), "a", {}, threading.Event())
     worker.stop()
 
 

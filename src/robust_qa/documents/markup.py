@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import webencodings
 from lxml import etree
 
 from robust_qa.documents.document import (
@@ -36,6 +37,8 @@ _HIDING = re.compile(
 )
 _RAISING = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _CHARSET = re.compile(rb"<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*[\"']?([\w-]+)", re.I)
+_CODE_PAGES = {"cp874": "tis-620", "cp932": "sjis", "cp936": "gbk", "cp949": "euc-kr"}
+_CODE_PAGES |= {"cp950": "big5", "cp20866": "koi8-r", "cp28592": "latin2", "cp65001": "utf-8"}
 _LONGEST_CELL = 500  # characters; a longer one lays out a page, and keeps its paragraphs
 _ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl"}
 _ROMAN |= {10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
@@ -53,13 +56,16 @@ def declared_text(data: bytes) -> str | None:
     declared = _CHARSET.search(data[:4096])
     if not declared or re.match(rb"(?i)utf|iso-?8859-1$|(us-)?ascii", declared[1]):
         return None
+    return in_charset(data, declared[1].decode())
+
+
+def in_charset(data: bytes, label: str) -> str:
+    """As browsers understand the label, unless the text has been saved as UTF-8 since."""
     with suppress(UnicodeError):
-        if not data.decode().isascii():
-            return None
-    try:
-        return data.decode(declared[1].decode(), "replace")
-    except LookupError:
-        return None
+        if not (text := data.decode()).isascii():
+            return text
+    encoding = webencodings.lookup(label) or webencodings.lookup(_CODE_PAGES.get(label, "cp1252"))
+    return webencodings.decode(data, encoding, "replace")[0]
 
 
 def markdown_text(markdown: str) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import chain
 from posixpath import splitext
 from unicodedata import normalize
 
@@ -30,6 +31,13 @@ def match_document(typed: str, names: Collection[str]) -> str | None:
             f"The document {typed!r} could be {matches[0]!r} or {matches[1]!r}; write one of these."
         )
     return matches[0] if matches else None
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """`scan (2).pdf`, if `scan.pdf` is taken."""
+    stem, suffix = splitext(name)
+    numbered = (f"{stem} ({number}){suffix}" for number in range(2, len(taken) + 2))
+    return next(one for one in chain([name], numbered) if one not in taken)
 
 
 @lru_cache(maxsize=1)  # a table's rows are matched against the same names

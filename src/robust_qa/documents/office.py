@@ -1,101 +1,126 @@
-"""Emails, slides and the formats of other word processors."""
+"""Slides and the formats of other word processors, by anydoc.
 
-import email
-import email.policy
+It knows struck-out text, but not what is hidden or raised, or what stands in a page's margins. So
+each file is first rewritten in terms that it knows.
+"""
+
 import re
 import zipfile
-from importlib.util import find_spec
+from collections.abc import Callable, Iterable
+from html import escape
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
+import anydoc
 from lxml import etree
 
-from robust_qa.documents.document import FULL_INSTALL, RAISED, Document, could_join_number
-from robust_qa.documents.markup import html_text, xml_part
-from robust_qa.files.reading import Unreadable
-from robust_qa.task.examples import name_some
+from robust_qa.documents.document import RAISED, TICKED, UNTICKED, could_join_number
+from robust_qa.documents.markup import html_text, numeral, xml_part
+from robust_qa.files.reading import SPLIT_IT, Unreadable
 
-_TYPES = {
-    ".doc": "application/msword",
-    ".msg": "application/vnd.ms-outlook",
-    ".odt": "application/vnd.oasis.opendocument.text",
-    ".pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
-    ".rtf": "application/rtf",
-}
-_HEADERS = ("Subject", "From", "To", "Cc", "Date")
-_ODF_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
-_ODF_CHANGES = f"{_ODF_TEXT}tracked-changes"  # where deleted text is kept
-_ODF_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
+_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
+_ODF_UNSEEN = ("tracked-changes", "annotation", "page-number", "page-count", "placeholder")
+_NUMERALS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
-def read_email(path: Path, name: str) -> Document:
-    """Not by Kreuzberg, which runs the paragraphs and cells of an HTML email together."""
-    message: Any = email.message_from_bytes(path.read_bytes(), policy=email.policy.default)
-    lines = [f"{header}: {message[header]}" for header in _HEADERS if message[header]]
-    if body := message.get_body(("html", "plain")):
-        content = body.get_content()
-        is_html = body.get_content_subtype() == "html"
-        lines.append(html_text(content) if is_html else content.replace("\r\n", "\n"))
-    attached = [
-        part.get_filename() or "an email"
-        for part in message.walk()
-        if part.is_attachment() or part.get_content_type() in ("application/pdf", "message/rfc822")
-    ]
-    return Document(name, path, "\n".join(lines), warnings=_not_read(attached))
-
-
-def read_office(path: Path, name: str) -> Document:
-    suffix, data = path.suffix.lower(), path.read_bytes()
-    if find_spec("kreuzberg") is None:
-        raise Unreadable(f"{suffix} files need {FULL_INSTALL}; install it, or save the file as PDF")
-    import kreuzberg
-
-    if data.startswith(rb"{\rtf"):  # many programs call that a .doc
-        suffix, data = ".rtf", re.sub(rb"(\\super(?:\s*\\[a-z]+-?\d*)*)\s+(?=\d)", rb"\1 ^", data)
-    as_html = suffix not in (".doc", ".msg")  # whose lines it would run together
-    settings: dict[str, Any] = {"use_cache": False, "disable_ocr": True}
-    config = kreuzberg.ExtractionConfig(**settings, output_format="html" if as_html else "plain")
+def office_text(kind: Any, data: bytes) -> str:
     try:
-        data = _odt_as_seen(data) if suffix == ".odt" else data
-        result = kreuzberg.extract_bytes_sync(data, _TYPES[suffix], config)
-    except (Unreadable, MemoryError):
-        raise
-    except Exception as error:  # it raises whatever its parsers hit
-        raise Unreadable(f"it is damaged, locked or no {suffix} file; save it as PDF") from error
-    text = result.content
-    if as_html:
-        text = re.sub(r"~~[^<\n]*?~~", "", text)  # how it marks a slide's struck text
-        text = html_text(re.sub(r"(</?)ol\b", r"\1ul", text))  # its lists count from 1 anew
-    return Document(name, path, text, warnings=_not_read(result.metadata.get("attachments") or []))
+        if kind == "rtf":
+            data = _rtf_as_seen(data)
+        elif kind != "doc":
+            data = _rewritten(data, _odt_as_seen if kind == "odt" else _slides_as_seen)
+        document = anydoc.to_document(data, kind)
+    except anydoc.ResourceLimitError:
+        raise Unreadable(f"it is too large or nests too deep; {SPLIT_IT}") from None
+    except (anydoc.ConvertError, zipfile.BadZipFile, etree.XMLSyntaxError, LookupError) as error:
+        raise Unreadable(f"it is damaged, locked or no .{kind} file; save it as PDF") from error
+    notes = (block for note in document.notes for block in note.blocks)
+    return html_text(_blocks([*document.blocks, *notes]))
 
 
-def _not_read(attachments: list[str]) -> tuple[str, ...]:
-    if not attachments:
-        return ()
-    return (f"Its attachments were not read; save them as files: {name_some(attachments)}.",)
+def _blocks(blocks: Iterable[Any]) -> str:
+    return "".join(map(_block, blocks))
 
 
-def _odt_as_seen(data: bytes) -> bytes:
-    """Without what is hidden or struck out, and with superscripts marked: Kreuzberg keeps all."""
+def _block(block: Any) -> str:
+    if block.table:
+        rows = ("".join(_cell(slot.cell) for slot in row if slot.cell) for row in block.table.grid)
+        return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+    if block.list:
+        marker, html = block.list.marker, ""
+        for number, item in enumerate(block.list.items, block.list.start):
+            label = item.marker_label or f"{numeral(number, _NUMERALS.get(marker, '1'))}."
+            html += "<p>" if marker == "bullet" else f"<p>{escape(label)} "
+            html += _blocks(item.blocks).removeprefix("<p>")
+        return html
+    if block.blocks:
+        return _blocks(block.blocks)
+    return f"<p>{escape(block.text or '')}{''.join(map(_inline, block.content or []))}</p>"
+
+
+def _cell(cell: Any) -> str:
+    return f"<td rowspan={cell.row_span} colspan={cell.col_span}>{_blocks(cell.blocks)}</td>"
+
+
+def _inline(piece: Any) -> str:
+    if piece.kind == "checkbox":
+        return TICKED if piece.checked else UNTICKED
+    if piece.kind == "line_break":
+        return "<br>"
+    if piece.style and piece.style.strike:
+        return ""
+    return escape(piece.text or "") + "".join(map(_inline, piece.content or []))
+
+
+def _rtf_as_seen(data: bytes) -> bytes:
+    data = re.sub(rb"(?<!\\)\\(?:v|deleted)(?![a-z])", rb"\\strike", data)
+    data = re.sub(rb"\{\\(?:header|footer)[lrf]?(?![a-z])", rb"{\\pard", data)
+    return re.sub(rb"(\\super(?:\s*\\[a-z]+-?\d*)*)\s+(?=\d)", rb"\1 ^", data)
+
+
+def _rewritten(data: bytes, change: Callable[[dict[str, Any]], None]) -> bytes:
+    """An archive with its XML parts changed, and without its pictures."""
     with zipfile.ZipFile(BytesIO(data)) as archive, zipfile.ZipFile(new := BytesIO(), "w") as copy:
-        names = [name for name in ("content.xml", "styles.xml") if name in archive.namelist()]
-        parts = [xml_part(archive, name) for name in names]
-        looks = {
-            look.getparent().get(f"{_ODF_STYLE}name"): look.attrib
-            for part in parts
-            for look in part.iter(f"{_ODF_STYLE}text-properties")
+        names = [part.filename for part in archive.infolist() if part.file_size]
+        parts = {
+            name: xml_part(archive, name) for name in names if name.endswith((".xml", ".rels"))
         }
-        for element in list(parts[0].iter(f"{_ODF_TEXT}*")):
-            style = element.get(f"{_ODF_TEXT}style-name")
-            look = looks.get(style, {}) if style else {}
-            struck = look.get(f"{_ODF_STYLE}text-line-through-style", "none") != "none"
-            raised = re.match("super|[1-9]", look.get(f"{_ODF_STYLE}text-position", ""))
-            if struck or look.get(f"{_ODF_TEXT}display") == "none" or element.tag == _ODF_CHANGES:
-                element.clear(keep_tail=True)
-            elif raised and could_join_number("", element.text or ""):
-                element.text = RAISED + element.text
-        copy.writestr("mimetype", _TYPES[".odt"])
-        for name, part in zip(names, parts, strict=True):
+        change(parts)
+        for name, part in parts.items():
             copy.writestr(name, etree.tostring(part))
     return new.getvalue()
+
+
+def _slides_as_seen(parts: dict[str, Any]) -> None:
+    for part in parts.values():
+        for look in part.iterfind(".//{*}r/{*}rPr[@baseline]"):
+            if re.match("[1-9]", look.get("baseline")):
+                _mark_raised(look.getparent().find("{*}t"))
+
+
+def _odt_as_seen(parts: dict[str, Any]) -> None:
+    body = parts["content.xml"].find("{*}body")[0]
+    for page in parts.get("styles.xml", body).iter(f"{_STYLE}master-page"):
+        for margin in page.iterchildren(etree.Element):
+            place = 0 if "header" in margin.tag else len(body)
+            if margin.get(f"{_STYLE}display") != "false":
+                body[place:place] = list(margin)
+    looks = {
+        look.getparent().get(f"{_STYLE}name"): look.attrib
+        for name in ("styles.xml", "content.xml")
+        for look in parts.get(name, body).iter(f"{_STYLE}text-properties")
+    }
+    etree.strip_elements(body, *(f"{{*}}{tag}" for tag in _ODF_UNSEEN), with_tail=False)
+    for element in list(body.iter(f"{_TEXT}*")):
+        look = looks.get(element.get(f"{_TEXT}style-name", ""), {})
+        is_struck = look.get(f"{_STYLE}text-line-through-style", "none") != "none"
+        if is_struck or "none" in (look.get(f"{_TEXT}display"), element.get(f"{_TEXT}display")):
+            element.clear(keep_tail=True)
+        elif re.match("super|[1-9]", look.get(f"{_STYLE}text-position", "")):
+            _mark_raised(element)
+
+
+def _mark_raised(element: Any) -> None:
+    if could_join_number("", element.text or ""):
+        element.text = RAISED + element.text

@@ -2,12 +2,15 @@
 
 import struct
 import zlib
+from bisect import bisect_right
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from robust_qa.documents.attachments import files_within
 from robust_qa.documents.document import Document
-from robust_qa.documents.formats import is_pdf
+from robust_qa.documents.formats import format_of
 from robust_qa.files.reading import blaming
 
 
@@ -21,14 +24,19 @@ class PageImage:
 
 
 def page_image(document: Document, page: int, longest_side: int = 1400) -> PageImage:
-    """A page, counted from 1, of a PDF or a scan."""
+    """A page of a PDF or a scan, counted from 1 through the document and its attachments."""
+    start, end = document.page_range(page)
     with blaming(document.path):
-        if is_pdf(document.path):
+        data: Any = document.path.read_bytes()
+        name = document.path.name
+        if attachment := document.attachment_at(start):
+            data, name = dict(files_within(data, name)).get(attachment, b""), attachment
+        if format_of(data, name) == "pdf":
             from robust_qa.documents.pdf import picture_of_page
         else:
             from robust_qa.documents.pictures import picture_of_page
-        pixels = picture_of_page(document.path, page, longest_side)
-    start, end = document.page_range(page)
+        earlier = bisect_right(document.page_starts, start) - (document.page_at(start) or 0)
+        pixels = picture_of_page(data, page - earlier, longest_side)
     height, width, _ = pixels.shape
     return PageImage(_png(pixels), width, height, start, document.boxes[start:end])
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -17,26 +18,26 @@ from robust_qa.files.reading import Unreadable
 _FORMATS = ["PNG", "JPEG", "TIFF"]  # Pillow knows others, and starts a program for some
 
 
-def read_pictures(path: Path, name: str) -> Document:
-    with _opened(path) as file:
+def read_pictures(data: bytes, name: str) -> Document:
+    with _opened(data) as file:
         count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
     check_pages(count)
     pages = []
     for number in range(1, count + 1):
         try:
-            picture = picture_of_page(path, number, LONGEST_SIDE)
+            picture = picture_of_page(data, number, LONGEST_SIDE)
         except Unreadable:
             if count == 1:
                 raise
             pages.append(Page(fault="Damage hides all of"))
         else:
             pages.append(read_picture(picture, picture.shape[1]))
-    return document_of(name, path, pages)
+    return document_of(name, Path(name), pages)
 
 
-def picture_of_page(path: Path, number: int, longest_side: int) -> np.ndarray:
+def picture_of_page(data: bytes, number: int, longest_side: int) -> np.ndarray:
     """The way up that the camera recorded, and on white where it is transparent."""
-    with _opened(path) as file:
+    with _opened(data) as file:
         file.seek(number - 1)
         picture = ImageOps.exif_transpose(file)
         if picture.mode.startswith("I"):  # 16 bits, which a plain conversion would clip to white
@@ -48,10 +49,10 @@ def picture_of_page(path: Path, number: int, longest_side: int) -> np.ndarray:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(data: bytes) -> Iterator[Image.Image]:
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as file:
-            yield file
+        with warnings.catch_warnings(action="ignore"):
+            yield Image.open(BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:
         raise Unreadable("it has too many pixels; scan it at a lower resolution") from None
     except (OSError, ValueError, SyntaxError, EOFError, TypeError):

@@ -1,6 +1,7 @@
 """The program that reads files for another: `python -m robust_qa.documents.worker`.
 
-It takes a line of JSON for each file. Each reply is a letter for its kind, a length and the bytes.
+For each file it takes a line of JSON, then the content. Each reply is a letter for its kind, a
+length and the bytes.
 """
 
 import json
@@ -8,13 +9,13 @@ import os
 import queue
 import signal
 import threading
-from pathlib import Path
+from typing import Any
 
 from robust_qa.documents import limits
-from robust_qa.documents.formats import parse
-from robust_qa.documents.workers import DOCUMENT, MORE_TIME, REFUSAL
+from robust_qa.documents.attachments import parse
+from robust_qa.documents.workers import ATTACHMENT, DOCUMENT, MORE_TIME, REFUSAL
 from robust_qa.errors import UserError
-from robust_qa.files.reading import Unreadable, blaming
+from robust_qa.files.reading import blaming
 
 
 def main() -> None:
@@ -26,30 +27,29 @@ def main() -> None:
         replies.write(kind + len(body).to_bytes(4) + body)
         replies.flush()
 
+    def read(data: bytes, name: str, given_up: dict[str, str]) -> bytes:
+        with blaming(name):
+            return parse(data, name, given_up, lambda one: reply(ATTACHMENT, _json(one))).to_bytes()
+
     limits.timekeepers.append(lambda seconds: reply(MORE_TIME, str(seconds).encode()))
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
     while True:
-        path, shown = json.loads(requests.get())
         try:
-            reply(DOCUMENT, _read(Path(path), shown))
+            reply(DOCUMENT, read(*requests.get()))
         except UserError as error:
-            reply(REFUSAL, json.dumps(str(error)).encode())
+            reply(REFUSAL, _json(str(error)))
 
 
-def _read(path: Path, shown: str) -> bytes:
-    with blaming(shown):
-        try:
-            return parse(path, path.name).to_bytes()
-        except (Unreadable, OSError, MemoryError):
-            raise
-        except Exception as error:  # one odd file must not end a run of a thousand
-            raise Unreadable(f"its reader failed with {error!r}; print it to PDF") from error
+def _json(text: str) -> bytes:
+    return json.dumps(text).encode()
 
 
-def _listen(requests: queue.SimpleQueue[bytes]) -> None:
-    for line in open(0, "rb", closefd=False):  # noqa: SIM115
-        requests.put(line)
+def _listen(requests: queue.SimpleQueue[Any]) -> None:
+    with open(0, "rb", closefd=False) as pipe:
+        for line in pipe:
+            size, name, given_up = json.loads(line)
+            requests.put((pipe.read(size), name, given_up))
     os._exit(0)  # the parent is gone, and with it the limits
 
 

@@ -11,6 +11,7 @@ import queue
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from robust_qa.errors import UserError
 from robust_qa.files.reading import MB, SPLIT_IT, Unreadable
 
 MOST_WORKERS = 8
-DOCUMENT, REFUSAL, MORE_TIME = b"D", b"R", b"T"  # the kinds of reply
+DOCUMENT, REFUSAL, MORE_TIME, ATTACHMENT = b"D", b"R", b"T", b"A"  # the kinds of reply
 
 _WATCH = 0.05  # seconds between two looks at a worker
 _LONGEST_WAIT = 120  # seconds in which it does nothing, as on a network drive that is gone
@@ -36,6 +37,7 @@ class Worker:
         flags = ["-P", "-S"] if sys.flags.no_site else ["-P"]
         settings = {"PYTHONPATH": places, "OPENBLAS_NUM_THREADS": "1", limits.THREADS: str(threads)}
         self.threads = threads
+        self.attachment: str | None = None  # that it is reading
         self.process = psutil.Popen(
             [sys.executable, *flags, "-m", "robust_qa.documents.worker"],
             stdin=subprocess.PIPE,
@@ -46,12 +48,16 @@ class Worker:
         self.replies: queue.SimpleQueue[tuple[bytes, bytes]] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def read(self, path: Path, cancelled: threading.Event) -> bytes:
+    def read(
+        self, data: bytes, name: str, given_up: Mapping[str, str], cancelled: threading.Event
+    ) -> bytes:
         """A `Document` as bytes. A `UserError` leaves the worker fit for the next file."""
         began, allowed, waited = self._use()[0], float(limits.SECONDS_FOR_FILE), 0.0
-        last = began
+        last, self.attachment = began, None
         with suppress(BrokenPipeError):  # its end is noticed below
-            self.process.stdin.write(json.dumps([str(path.absolute()), str(path)]).encode() + b"\n")
+            self.process.stdin.writelines(
+                [json.dumps([len(data), name, given_up]).encode(), b"\n", data]
+            )
             self.process.stdin.flush()
         while not cancelled.is_set():
             with suppress(queue.Empty):
@@ -60,9 +66,12 @@ class Worker:
                     return body
                 if kind == REFUSAL:
                     raise UserError(json.loads(body))
-                if kind != MORE_TIME:
+                if kind == ATTACHMENT:
+                    self.attachment = json.loads(body)
+                elif kind == MORE_TIME:
+                    allowed += float(body)
+                else:
                     break
-                allowed += float(body)
                 continue
             seconds, memory = self._use()
             waited, last = (waited + _WATCH if seconds == last else 0), seconds
@@ -121,22 +130,34 @@ def workers_for(files: int) -> int:
     return max(1, min(files, cores(), fit, MOST_WORKERS))
 
 
-def read_in_worker(path: Path, threads: int, cancelled: threading.Event) -> bytes:
+def read_in_worker(
+    data: bytes,
+    name: str,
+    threads: int,
+    cancelled: threading.Event,
+    given_up: Mapping[str, str] = {},
+) -> bytes:
+    """Where an attachment stops the worker, the file gets one more try, without that one."""
     worker = _idle_worker(threads) or Worker(threads)
     fit_for_more = False
     try:
-        document = worker.read(path, cancelled)
+        document = worker.read(data, name, given_up, cancelled)
         fit_for_more = True
         return document
     except UserError:
         fit_for_more = True
         raise
+    except Unreadable as fault:
+        if worker.attachment is None or given_up or cancelled.is_set():
+            raise
+        given_up = {worker.attachment: str(fault)}
     finally:
         if fit_for_more:
             with _lock:
                 _idle.append(worker)
         else:
             worker.stop()
+    return read_in_worker(data, name, threads, cancelled, given_up)
 
 
 def _idle_worker(threads: int) -> Worker | None:

@@ -1,5 +1,6 @@
 """A PDF's text and the pictures of its pages, from PDFium, with OCR where a page needs it."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -28,15 +29,16 @@ _NEARLY_EMPTY = 400  # characters; a scanner or a court may stamp that many on a
 _SMALLEST_SCAN = 0.08  # as a share of the page; a smaller picture is a logo or a signature
 _UNDER_TEXT = 0.05  # the share of a picture that text covers, from which it is only a background
 _OUTLINES = 1000  # curves, from which a page without text may show its letters as drawings
+_DATA = (".xml", ".json", ".joboptions")
 _NOT_READ = f"OCR, which needs {FULL_INSTALL}, is missing for"
 _DAMAGED = "The file is damaged in part, so some of its text may be missing; get it again."
 _XFA = "Its form shows only in Adobe Reader and was not read; print it to PDF from there."
 
 
-def read_pdf(path: Path, name: str) -> Document:
-    damaged = is_damaged(path.read_bytes())
+def read_pdf(data: bytes, name: str) -> Document:
+    damaged = is_damaged(data)
     pages, characters = [], 0
-    with _opened(path) as pdf:
+    with _opened(data) as pdf:
         check_pages(len(pdf))
         for number in range(1, len(pdf) + 1):
             try:
@@ -52,19 +54,34 @@ def read_pdf(path: Path, name: str) -> Document:
             warnings.append(_XFA)
     if all(page.fault == _NOT_READ and len(page.boxes) < _NEARLY_EMPTY for page in pages):
         raise Unreadable(f"it is scanned, and OCR needs {FULL_INSTALL}")
-    return document_of(name, path, pages, warnings)
+    return document_of(name, Path(name), pages, warnings)
 
 
-def picture_of_page(path: Path, number: int, longest_side: int) -> np.ndarray:
-    with _opened(path) as pdf, closing(pdf[number - 1]) as sheet:
+def embedded_files(data: bytes) -> list[tuple[str, bytes]]:
+    """All but those for programs, such as the XML that repeats an electronic invoice."""
+    with _opened(data) as pdf:
+        files = map(pdf.get_attachment, range(pdf.count_attachments()))
+        named = ((re.sub(r"^<\d+>", "", file.get_name()), file) for file in files)  # its folder
+        return [(name, _content(file)) for name, file in named if not name.lower().endswith(_DATA)]
+
+
+def _content(file: pdfium.PdfAttachment) -> bytes:
+    try:
+        return bytes(file.get_data())
+    except pdfium.PdfiumError:
+        return b""
+
+
+def picture_of_page(data: bytes, number: int, longest_side: int) -> np.ndarray:
+    with _opened(data) as pdf, closing(pdf[number - 1]) as sheet:
         return _picture(sheet, longest_side)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
+def _opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
     """This build of PDFium has no JavaScript, so a PDF's scripts never run."""
     try:
-        with _PDFIUM, closing(pdfium.PdfDocument(path)) as pdf:
+        with _PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
             if pdf.get_formtype() != raw.FORMTYPE_XFA_FULL:
                 with without_warnings():
                     pdf.init_forms()  # which draws the values that the file leaves to the viewer

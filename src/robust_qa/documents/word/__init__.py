@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from html import escape
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +26,15 @@ _STRICT = b"http://purl.oclc.org/ooxml/wordprocessingml/main"  # the same under 
 _SCAN = 35 * 914_400**2  # square inches in Word's units: most of a page within its margins
 
 
-def read_word(path: Path, name: str) -> Document:
+def read_word(data: bytes, name: str) -> Document:
     try:
-        with zipfile.ZipFile(path) as archive:
-            return _read(archive, path, name)
+        with zipfile.ZipFile(BytesIO(data)) as archive:
+            return _read(archive, name)
     except (zipfile.BadZipFile, etree.XMLSyntaxError, LookupError, ValueError) as error:
         raise Unreadable("it is damaged or no Word file; save it again as .docx") from error
 
 
-def _read(archive: zipfile.ZipFile, path: Path, name: str) -> Document:
+def _read(archive: zipfile.ZipFile, name: str) -> Document:
     def parts(kind: str) -> list[Any]:
         names = sorted(set(archive.namelist()))
         found = (part for part in names if re.fullmatch(rf"word/(?:{kind})\d*\.xml", part))
@@ -62,7 +63,7 @@ def _read(archive: zipfile.ZipFile, path: Path, name: str) -> Document:
         for lines in (headers, footers)
     ]
     whole = "\n".join(filter(None, [*margins[0], text, *cited, *margins[1]]))
-    return Document(name, path, whole, warnings=tuple(_not_read(body)))
+    return Document(name, Path(name), whole, warnings=tuple(_not_read(body)))
 
 
 def _not_read(body: Any) -> Iterator[str]:
