@@ -29,7 +29,7 @@ def of_column(*cells: str) -> Kind:
 
 
 def mentioned(kind: Kind, text: str) -> list[str]:
-    return [text[start:end] for start, end in kind.mentions(text)]
+    return [text[mention.start : mention.end] for mention in kind.scan(text)]
 
 
 def placed(kind: Kind, value: str, text: str) -> list[str]:
@@ -147,7 +147,7 @@ def test_only_a_long_value_has_a_near_match():
         (["3. Mai 2020", "1. Oktober 2020"], "2021-03-04", "4. März 2021"),
         (["May 1931", "June 1950"], "March 1921", "March 1921"),
         (["$8,900.00", "$25.00"], "1250", "$1,250.00"),
-        (["$8,900.00", "$25.00"], "€7.125", "€7.125"),
+        (["$8,900.00", "$25.00"], "€0.125", "€0.125"),
         (["8.900,00 €", "25,50 €"], "EUR 1250", "1.250,00 €"),
         (["174.90", "RM5.00", "21.00"], "RM 1,250.5", "1250.50"),
         (["1931", "2004"], "1987", "1987"),
@@ -169,7 +169,7 @@ def test_the_column_and_the_documents_may_differ_in_which_comes_first():
     kind = learned(("03/04/2020", "on 3 April 2020"), ("05/06/2020", "on 06/05/20"))
     assert (kind.day_first, kind.documents_day_first, kind.doubt) == (True, False, None)
     assert kind.written("01/02/21") == "02/01/2021"
-    assert not kind.is_ambiguous("01/02/21")
+    assert not kind.read("01/02/21", 0, 8).doubt
 
 
 def test_other_dates_in_the_documents_tell_which_comes_first():
@@ -181,14 +181,14 @@ def test_other_dates_in_the_documents_tell_which_comes_first():
 def test_an_order_that_nothing_shows_is_not_guessed_in_silence():
     kind = learned(("03/04/2020", "Dated 03/04/2020"))
     assert "day or the month" in kind.doubt
-    assert kind.is_ambiguous("01/02/21")
-    assert not kind.is_ambiguous("13/02/21")
+    assert kind.read("01/02/21", 0, 8).doubt
+    assert not kind.read("13/02/21", 0, 8).doubt
 
 
 def test_documents_of_both_orders_leave_a_doubt():
     kind = learned(("2020-04-03", "Dated 03/04/2020"), ("2020-05-06", "Dated 05/06/2020"))
     assert "two ways" in kind.doubt
-    assert kind.is_ambiguous("01/02/21")
+    assert kind.read("01/02/21", 0, 8).doubt
 
 
 def test_the_documents_habits_with_numbers_are_learned():

@@ -1,33 +1,43 @@
 """Lengths of time. The meaning is in the smallest unit that converts exactly: 24 month, 14 day."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Any
 
+from robust_qa.values import neighbours
+from robust_qa.values.amounts import DISAGREE, plain
 from robust_qa.values.kind import Mention, ParsedKind, only_mention
-from robust_qa.values.languages import WORD, duration_in_words, is_article, spelled, units
-from robust_qa.values.numbers import plain
+from robust_qa.values.languages import any_of, duration_in_words, units, words
+from robust_qa.values.neighbours import Oddity
+from robust_qa.values.tokens import WORD, ending_at, spelled_before
 
 SIZES = {
     "year": (12, "month"),
     "month": (1, "month"),
+    "fortnight": (14, "day"),
     "week": (7, "day"),
     "day": (1, "day"),
     "business day": (1, "day"),
     "hour": (60, "minute"),
     "minute": (1, "minute"),
 }
-_REACH = 70  # characters before the unit that may hold its count
-_QUALIFIER = re.compile(
-    r"\b(?:(business|working)|calendar|consecutive|full|whole|additional|further|more)[\s-]+\Z"
+_DAYS = {"month": 30.4, "day": 1, "minute": 1 / 1440}
+_BUSINESS, _AND, _HALF = (any_of(words(key)) for key in ("business", "and", "half"))
+_A_HALF = rf"(?:(?:a|one)[\s-])?{_HALF}"
+_QUALIFIER = re.compile(rf"(?:(?:({_BUSINESS})|{any_of(words('calendar'))})[\s-]+)+\Z", re.I)
+_BUSINESS_AFTER = re.compile(
+    rf" \({_BUSINESS}\)| (?!{any_of(words('business', ('en',)))}){_BUSINESS}", re.I
 )
-_AND = re.compile(r"\s+(?:(?:and|und|et|y|e|en)\s+)?", re.IGNORECASE)
-_ANNIVERSARY = re.compile("anniversary", re.IGNORECASE)
-_HALF = re.compile(r"(?:\band[\s-](?:a|one)[\s-]half|½|\b1/2)[\s)-]*\Z")
+_JOINT = re.compile(rf",?\s*(?:{_AND}\s+)?", re.I)
+_ANNIVERSARY = re.compile("anniversary", re.I)
+_HALF_BEFORE = re.compile(rf"(?:(?:{_AND}[\s-])?{_A_HALF}(?: an?| of an?)?|½|\b1/2)[\s)-]*\Z", re.I)
+_HALF_AFTER = re.compile(rf"\s+{_AND}\s+{_A_HALF}", re.I)
 _DIGITS = re.compile(
-    r"(?<![\d.,/])(\d{1,3}(?:,\d{3})|\d{1,4}(?:[.,]\d\d?)?)(st|nd|rd|th)?[\s)\]_\-‐‑–]*\Z"
+    r"(?<![\d.,/])(\d{1,3}(?:,\d{3})|\d{1,4}(?:[.,]\d\d?)?)(st|nd|rd|th)?[\s)\]_\-‐‑–]*\Z", re.I
 )
-_WORDS = re.compile(r"[^\W\d_]+(?:[\s\-‐‑]+[^\W\d_]+)*(?=[\s)(\[_\-‐‑–]*\Z)")
+_OPENING, _ARTICLE = re.compile(r"[(\[]\s*\Z"), re.compile(r"\b(\w+)\s+\Z")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,114 +46,140 @@ class DurationKind(ParsedKind):
     language: str = "en"  # of the column's units
     unit: str = ""  # that the column converts durations to
     bare: bool = False  # and it writes "24" for 24 months
+    whole: bool = False  # it has 18 months, and never 1.5 years
+
+    def find(self, text: str) -> list[Mention]:
+        mentions: list[Mention] = []
+        for part in _parts(text):
+            last = mentions[-1] if mentions else None
+            if last and part.start < last.end:
+                continue
+            if last and _JOINT.fullmatch(text, last.end, part.start) and _is_rest(part, last):
+                total = _amounts(last.meaning)
+                for unit, amount in _amounts(part.meaning).items():
+                    total[unit] = total.get(unit, 0) + amount
+                meaning = " ".join(f"{plain(amount)} {unit}" for unit, amount in total.items())
+                part = Mention(
+                    mentions.pop().start, part.end, meaning, part.unit, last.doubt or part.doubt
+                )
+            mentions.append(part)
+        return mentions
+
+    def oddities(self, text: str, mention: Mention) -> Iterator[Oddity]:
+        return neighbours.other_numbers(text, mention.start, mention.end)
 
     def in_cell(self, value: str) -> Mention | None:
         mention = only_mention(self, value)
         return only_mention(self, f"{value} {self.unit}") if self.bare and not mention else mention
 
-    def size(self, meaning: str) -> float | None:
-        count, _, unit = meaning.partition(" ")
-        return float(count) * {"month": 30.4, "minute": 1 / 1440}.get(unit, 1) if unit else None
+    def details(self, value: str) -> set[Any]:
+        mention = only_mention(self, value)
+        return {mention.unit == "business day"} if mention else set()
 
-    def typed(self, value: str) -> float | str:
+    def write(self, mention: Mention, span: str = "") -> str:
+        amounts = _amounts(mention.meaning)
+        if len(amounts) > 1:  # a year and a day
+            parts = amounts.items()
+            return " ".join(duration_in_words(float(n), unit, self.language) for unit, n in parts)
+        ((smallest, amount),) = amounts.items()
+        unit = "week" if mention.unit == "fortnight" else mention.unit
+        if self.unit and unit != "business day" and SIZES[self.unit][1] == smallest:
+            count = amount / SIZES[self.unit][0]
+            unit = self.unit if count == round(count, 2) else unit
+        if self.whole and amount % SIZES[unit][0] and unit != "business day":
+            unit = smallest
+        count = amount / SIZES[unit][0]
+        if self.bare and unit == self.unit:
+            return plain(count)
+        if unit == "business day":
+            return f"{plain(count)} business {'day' if count == 1 else 'days'}"
+        return duration_in_words(float(count), unit, self.language)
+
+    def size(self, meaning: str) -> float | None:
+        parts = _amounts(meaning).items()
+        return sum(float(amount) * _DAYS[unit] for unit, amount in parts) if parts else None
+
+    def typed(self, value: str) -> int | float | str:
+        if value.isdecimal():
+            return int(value)
         return float(value) if value.replace(".", "", 1).isdecimal() else value
 
     @property
     def excel_format(self) -> str:
         return "General" if self.bare else "@"
 
-    def scan(self, text: str) -> list[Mention]:
-        return scan(self, text)
 
-    def write(self, mention: Mention) -> str:
-        return write(self, mention)
+def _amounts(meaning: str) -> dict[str, Decimal]:
+    parts = re.findall(r"(\d[\d.]*) (month|day|minute)", meaning)
+    return {unit: Decimal(amount) for amount, unit in parts}
 
 
-def scan(form: DurationKind, text: str) -> list[Mention]:
+def _is_rest(part: Mention, whole: Mention) -> bool:
+    """Is it less than one of the unit before it, as in "two years and six months"?"""
+    (size, smallest), days = SIZES[whole.unit], DurationKind().size(part.meaning) or 0
+    return part.unit != "business day" and days < size * _DAYS[smallest]
+
+
+def _parts(text: str) -> Iterator[Mention]:
     known = units()
-    mentions: list[Mention] = []
     for word in WORD.finditer(text):
         name = word[0].lower()
         if name not in known and name != "anniversary":
             continue
         unit, languages = known.get(name, ("year", ("en",)))
-        offset = max(word.start() - _REACH, 0)
-        before = text[offset : word.start()].replace("İ", "I").lower()  # İ would grow longer
-        if qualifier := _QUALIFIER.search(before):
-            before = before[: qualifier.start()]
-            if qualifier[1] and unit == "day":
-                unit = "business day"
-        found = _count(before, languages)
-        if not found:
+        at, end = word.span()
+        if qualifier := ending_at(_QUALIFIER, text, at):
+            at = qualifier.start()
+        business = _BUSINESS_AFTER.match(text, end)
+        if unit == "day" and (business or (qualifier and qualifier[1])):
+            unit, end = "business day", business.end() if business else end
+        if not (found := _count(text, at, languages)):
             continue
-        start, count, ordinal = found
+        start, count, ordinal, doubt = found
         # "The 11th day of May" is no duration, and "the 18th month anniversary" is one.
-        anniversary = _ANNIVERSARY.search(text, word.start(), word.end() + 13)
+        anniversary = _ANNIVERSARY.search(text, word.start(), end + 13)
         if (ordinal and not anniversary) or (name == "an" and count != 1):
             continue
+        if ordinal and anniversary:
+            end = anniversary.end()
+        elif half := _HALF_AFTER.match(text, end):
+            count, end = count + Decimal("0.5"), half.end()
         size, smallest = SIZES[unit]
-        start, amount = offset + start, count * size
-        end = anniversary.end() if ordinal and anniversary else word.end()
-        after_years = mentions and (mentions[-1].unit, unit) == ("year", "month") and count < 12
-        if after_years and _AND.fullmatch(text, mentions[-1].end, start):
-            years = mentions.pop()  # two years and six months
-            start, amount = years.start, amount + Decimal(years.meaning.split()[0])
-        mentions.append(Mention(start, end, f"{plain(amount)} {smallest}", unit))
-    return mentions
+        yield Mention(start, end, f"{plain(count * size)} {smallest}", unit, doubt)
 
 
-def _count(before: str, languages: tuple[str, ...]) -> tuple[int, Decimal, bool] | None:
-    """The number that this text ends with: its start, its size, and whether it is an ordinal."""
-    if half := _HALF.search(before):
-        whole = _count(before[: half.start()], languages)
-        start, count, _ = whole or (half.start(), Decimal(0), False)
-        return start, count + Decimal("0.5"), False
-    if digits := _DIGITS.search(before):
-        start = digits.start()
-        count = Decimal(re.sub(r",(?=\d{3})", "", digits[1]).replace(",", "."))
-        opening = before[:start].rstrip()
-        if opening.endswith(("(", "[")):  # two (2) years
-            words = _in_words(opening, languages)
-            start = words[0] if words else len(opening) - 1
-        return start, count, bool(digits[2])
-    if words := _in_words(before, languages):
-        opening = before[: words[0]].rstrip()
-        if opening.endswith("(") and (digits := _DIGITS.search(opening[:-1])):  # 2 (two) years
-            return digits.start(), *words[1:]
-    return words
-
-
-def _in_words(before: str, languages: tuple[str, ...]) -> tuple[int, Decimal, bool] | None:
-    words = list(WORD.finditer(before))[-6:]
-    if not words or not _WORDS.match(before, words[-1].start()):
+def _count(text: str, at: int, languages: tuple[str, ...]) -> tuple[int, Decimal, bool, str] | None:
+    """The number that ends here: its start, its size, whether it is an ordinal, and a doubt."""
+    if half := ending_at(_HALF_BEFORE, text, at):
+        whole = _count(text, half.start(), languages)
+        if not whole or text[whole[0] : half.start()].strip().lower() in words("one") - {"een"}:
+            return whole[0] if whole else half.start(), Decimal("0.5"), False, ""
+        return whole[0], whole[1] + Decimal("0.5"), False, ""
+    digits, spelled = _in_digits(text, at), _in_words(text, at, languages)
+    if not (found := digits or spelled):
         return None
+    if opening := ending_at(_OPENING, text, found[0]):  # two (2) years, and 2 (two) years
+        at = opening.start()
+        if first := _in_words(text, at, languages) if digits else _in_digits(text, at):
+            is_article = text[first[0] : at].strip().lower() in words("one")
+            return first[0], *found[1:], "" if first[1] == found[1] or is_article else DISAGREE
+        if digits:
+            return at, *found[1:], ""
+    return *found, ""
+
+
+def _in_digits(text: str, at: int) -> tuple[int, Decimal, bool] | None:
+    if not (digits := ending_at(_DIGITS, text, at)):
+        return None
+    count = Decimal(re.sub(r",(?=\d{3})", "", digits[1]).replace(",", "."))
+    return digits.start(), count, bool(digits[2])
+
+
+def _in_words(text: str, at: int, languages: tuple[str, ...]) -> tuple[int, Decimal, bool] | None:
+    article = ending_at(_ARTICLE, text, at)
+    if article and article[1].lower() in words("one", languages):
+        return article.start(), Decimal(1), False
     for language in languages:
-        if is_article(words[-1][0], language):
-            if len(words) > 1 and words[-2][0] == "half":
-                return words[-2].start(), Decimal("0.5"), False
-            return words[-1].start(), Decimal(1), False
-        for first in words:
-            phrase = " ".join(before[first.start() : words[-1].end()].split())
-            if number := spelled(re.sub(r"[\-‐‑] ?", "-", phrase), language):
-                return first.start(), Decimal(number[0]), number[1]
+        if found := spelled_before(text, at, language):
+            return found[0], Decimal(found[1]), found[2]
     return None
-
-
-def count_in(unit: str, meaning: str) -> Decimal | None:
-    """None if it is no round number of this unit."""
-    amount, smallest = meaning.split()
-    size, own_smallest = SIZES[unit]
-    count = Decimal(amount) / size
-    return count if smallest == own_smallest and count == round(count, 2) else None
-
-
-def write(form: DurationKind, mention: Mention) -> str:
-    unit = mention.unit
-    if form.unit and unit != "business day" and count_in(form.unit, mention.meaning) is not None:
-        unit = form.unit
-    count = Decimal(mention.meaning.split()[0]) / SIZES[unit][0]
-    if form.bare and unit == form.unit:
-        return plain(count)
-    if unit == "business day":
-        return f"{plain(count)} business {'day' if count == 1 else 'days'}"
-    return duration_in_words(float(count), unit, form.language)

@@ -29,6 +29,16 @@ def _fold(character: str) -> str:
 _FOLDED = _Table(_fold)
 _LENGTHS = _Table(lambda character: chr(len(_fold(character))))
 
+# A grade's sign, a number's, and a single decimal point.
+_MARKS = re.compile(
+    r"\b[A-Z]{1,3}\d?([-−–+#]+)\s*\Z|\A\s*([-−])(?=\d)|(?<![\d.])\d+(\.\d+)(?![.\d]*\d)", re.I
+)
+
+
+def marks(text: str) -> str:
+    """What tells `C+` from `C-`, and `A-1.25` from `A-12.5`. Plain words have none."""
+    return re.sub("[−–]", "-", "".join(map("".join, _MARKS.findall(text))))
+
 
 def folded(text: str) -> str:
     return text.translate(_FOLDED)

@@ -1,15 +1,24 @@
 """What a column holds: how to find such values, compare them and write them."""
 
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 from robust_qa.values import places
-from robust_qa.values.folding import folded
+from robust_qa.values.folding import folded, marks
+from robust_qa.values.neighbours import Oddity, beside, code
 from robust_qa.values.places import Span
+from robust_qa.values.tokens import ending_at
 
 SPELLINGS = " | "  # between the accepted spellings of one value
+TWO_WAYS = "{} can be read in two ways, and your table did not show which is meant."
+
+_GOES_ON, _BEGAN = re.compile(r"[-/.]?\w+|[+#]+|-(?![\w-])"), re.compile(r"\w+[-/.]?\Z")
+_WEEKDAY_AND_TIME = re.compile(r"(?:[^\W\d]+\.?,? )?(?:[ T,]+\d\d?:\d\d.{0,14}|\.)?")
 
 
 class Mention(NamedTuple):
@@ -17,6 +26,7 @@ class Mention(NamedTuple):
     end: int
     meaning: str
     unit: str = ""  # a duration's unit or an amount's currency, as it stands there
+    doubt: str = ""  # where the parser had to guess; {} stands for the value
 
 
 class Reading(NamedTuple):
@@ -34,35 +44,60 @@ class Kind:
 
     name: str = field(default="text", init=False)
     doubt: str | None = None  # for the report: what the labelled rows left open
+    neighbours: tuple[int, ...] | None = None  # the labelled values' oddities, if they were seen
 
     def scan(self, text: str) -> list[Mention]:
         """Each date, number or duration in a document. Text may stand anywhere, so it has none."""
         return []
 
-    def mentions(self, text: str) -> list[Span]:
-        return [(mention.start, mention.end) for mention in self.scan(text)]
-
     def meaning(self, text: str) -> str | None:
         """Equal for equal values. None if the span holds no value of this kind, or several."""
-        return folded(text) or text.strip() or None
+        return folded(text) + marks(text) if folded(text) else text.strip() or None
 
     def meaning_of_cell(self, value: str) -> str:
         return self.meaning(value.split(SPELLINGS)[0]) or ""
+
+    def is_same(self, value: str, other: str) -> bool:
+        """Of two cells. `A-1-25` is not `A-12-5`, but either may be typed as `A125`."""
+        if self.meaning_of_cell(value) != self.meaning_of_cell(other):
+            return False
+        own, others = self.details(value), self.details(other)
+        return own <= others or others <= own
+
+    def details(self, value: str) -> set[Any]:
+        """What a cell says beyond its meaning, and another may leave out."""
+        return {len(folded(value[: gap.start()])) for gap in re.finditer(r"(?<=\d)\W+\d", value)}
 
     def places(self, value: str, text: str) -> list[Span]:
         """Each place where a table's value stands. A near match has a meaning of its own."""
         return places.best_places(value.split(SPELLINGS), text)
 
-    def is_ambiguous(self, text: str) -> bool:
-        """Could this span be read in two ways, which the labelled documents did not decide?"""
-        return False
-
     def read(self, text: str, start: int, end: int) -> Reading:
         """A span, with what stands around it in its document."""
-        span, doubt = text[start:end], None
-        if self.is_ambiguous(span):
-            doubt = f"{span} can be read in two ways, and your table did not show which is meant."
-        return Reading(self.written(span), doubt)
+        mention = Mention(start, end, "")
+        return Reading(self.written(text[start:end]), self._doubt(text, mention))
+
+    def oddities(self, text: str, mention: Mention) -> Iterator[Oddity]:
+        """What may change this value. A code, unlike a name, is wrong if it is cut."""
+        words = text[mention.start : mention.end].split()
+        if len(words) > 1 and not words[-1][-1].isdigit():
+            return
+        for cut in (ending_at(_BEGAN, text, mention.start), _GOES_ON.match(text, mention.end)):
+            if cut and words:
+                yield beside(cut[0], re.sub(r"\w+", "a", cut[0]))
+
+    def oddities_at(self, text: str, start: int, end: int) -> list[Oddity]:
+        return list(self.oddities(text, Mention(start, end, "")))
+
+    def _doubt(self, text: str, mention: Mention) -> str | None:
+        usual = self.neighbours or ()
+        oddities = [Oddity(mention.doubt, mention.doubt)] if mention.doubt else []
+        if self.neighbours is not None:
+            oddities += self.oddities(text, mention)
+        for odd in oddities:
+            if code(odd.key) not in usual and code(odd.sort) not in usual:
+                return odd.doubt.replace("{}", " ".join(text[mention.start : mention.end].split()))
+        return None
 
     def written(self, text: str) -> str:
         """A document's span as the column would have it."""
@@ -94,10 +129,49 @@ class Kind:
 
 @dataclass(frozen=True, kw_only=True)
 class ParsedKind(Kind):
-    """Dates, numbers and durations: `scan` finds them, and `write` gives them the column's form."""
+    """Dates, numbers and durations: `find` reads them, and `write` gives them the column's form."""
 
-    def write(self, mention: Mention) -> str:
+    settled: bool = True  # the labelled documents showed how to read 03/04/20, or 1.250
+    follows_document: bool = True  # but a document's own clear values say more
+
+    def find(self, text: str) -> list[Mention]:
         raise NotImplementedError
+
+    def write(self, mention: Mention, span: str = "") -> str:
+        raise NotImplementedError
+
+    def fills(self, value: str, mention: Mention) -> bool:
+        """Is the cell this value, and no remark that has one in it?"""
+        rest = value[: mention.start] + value[mention.end :]
+        return bool(_WEEKDAY_AND_TIME.fullmatch(rest))
+
+    def completed(self, text: str, mention: Mention) -> Mention:
+        return mention
+
+    def scan(self, text: str) -> list[Mention]:
+        return list(_scanned(self, text))
+
+    def mention_at(self, text: str, start: int, end: int) -> Mention | None:
+        """The whole of the one value that this span touches."""
+        found = _scanned(self, text)
+        first = bisect_right(found, start, key=lambda mention: mention.end)
+        touched = [mention for mention in found[first : first + 8] if mention.start < end]
+        touched = [mention for mention in touched if mention[:2] == (start, end)] or touched
+        is_one = len({mention.meaning for mention in touched}) == 1
+        return self.completed(text, touched[0]) if is_one else None
+
+    def read(self, text: str, start: int, end: int) -> Reading:
+        if mention := self.mention_at(text, start, end):
+            value = self.write(mention, text[mention.start : mention.end])
+            return Reading(value, self._doubt(text, mention))
+        value = self.written(text[start:end])
+        return Reading(value, f"Check {value}: it could not be read as one whole {self.name}.")
+
+    def oddities_at(self, text: str, start: int, end: int) -> list[Oddity]:
+        if not (mention := self.mention_at(text, start, end)):
+            return []
+        guess = [Oddity(mention.doubt, mention.doubt)] if mention.doubt else []
+        return [*guess, *self.oddities(text, mention)]
 
     @cached_property
     def for_cells(self) -> Self:
@@ -124,10 +198,18 @@ class ParsedKind(Kind):
 
     def written(self, text: str) -> str:
         mention = only_mention(self, text)
-        return self.write(mention) if mention else super().written(text)
+        if not mention:
+            return super().written(text)
+        return self.write(mention, text[mention.start : mention.end])
+
+
+@lru_cache(maxsize=16)  # each of a document's candidates is read in turn
+def _scanned(kind: ParsedKind, text: str) -> list[Mention]:
+    return kind.find(text)
 
 
 @lru_cache(maxsize=1 << 15)
-def only_mention(kind: Kind, text: str) -> Mention | None:
-    found = kind.scan(text)
-    return found[0] if len({mention.meaning for mention in found}) == 1 else None
+def only_mention(kind: ParsedKind, text: str) -> Mention | None:
+    found = kind.find(text)
+    is_one = len({mention.meaning for mention in found}) == 1
+    return kind.completed(text, found[0]) if is_one else None

@@ -4,25 +4,30 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
-from typing import Any
+from functools import lru_cache
+from statistics import median
+from typing import Any, TypeVar
 
 from robust_qa.task.examples import NOWHERE, Answer, Example, Status
-from robust_qa.values import dates, durations, numbers
+from robust_qa.values import dates, neighbours, numbers
 from robust_qa.values import places as texts
 from robust_qa.values.dates import DateKind
 from robust_qa.values.durations import DurationKind
-from robust_qa.values.kind import SPELLINGS, Kind
-from robust_qa.values.languages import LANGUAGES, UNITS, WORD, units
+from robust_qa.values.kind import SPELLINGS, TWO_WAYS, Kind, ParsedKind
+from robust_qa.values.languages import LANGUAGES, UNITS, currency, units
 from robust_qa.values.numbers import NumberKind
 from robust_qa.values.text import TextKind
+from robust_qa.values.tokens import WORD
 
 Labelled = Sequence[tuple[Sequence[str], str]]  # a document's values, and its text
+
+Parsed = TypeVar("Parsed", bound=ParsedKind)
 
 KINDS: dict[str, Any] = {"date": DateKind, "duration": DurationKind, "number": NumberKind}
 _MOST_CELLS = 0.65  # the share that makes a column's kind; the rest are remarks and mistakes
 _MOST_DOCUMENTS = 64  # more say nothing new about their habits
-_AROUND_A_DATE = re.compile(r"(?:[^\W\d]+\.?,? )?(?:[ T,]+\d\d?:\d\d.{0,14}|\.)?")  # weekday, time
 _CODE = re.compile(r"0\d+|\d{16,}|(?=.*\d)[A-Za-z\d]+(?:[-/_][A-Za-z\d]+)+|[A-Z]+\d{4,}")
+_IDENTIFIER = re.compile(r"(?=.*\d)[-/. A-Z\d]{4,40}")
 _DOUBTS = {
     "day_first": "Add a row whose day is above 12: nothing shows whether the day or the month "
     "comes first in a date such as 03/04/2020. Until then such dates are marked to check.",
@@ -72,8 +77,20 @@ def learn_kind(cells: Sequence[Sequence[str]], texts: Sequence[str]) -> Kind:
         if fitting and len(fitting) >= _MOST_CELLS * len(values):
             if name == "number" and _are_codes(values, labelled):
                 break
-            return learn(fitting, labelled)
-    return _text(values, labelled) if values else Kind()
+            return _with_neighbours(learn(fitting, labelled), labelled)
+    return _with_neighbours(_text(values, labelled), labelled) if values else Kind()
+
+
+def _with_neighbours(kind: Kind, labelled: Labelled) -> Kind:
+    found = [
+        [kind.oddities_at(text, *place) for place in kind.places(value, text)]
+        for cell, text in labelled
+        for value in cell
+    ]
+    if not any(found):
+        return kind
+    usual = neighbours.usual([places for places in found if places]) - {TWO_WAYS}
+    return replace(kind, neighbours=tuple(sorted(map(neighbours.code, usual))))
 
 
 def kind_name(value: str) -> str:
@@ -82,13 +99,9 @@ def kind_name(value: str) -> str:
 
 
 def _is_a(name: str, value: str) -> bool:
-    mention = KINDS[name]().in_cell(value)
-    if mention is None:
-        return False
-    if name == "number":
-        return numbers.fills(value, mention)
-    rest = value[: mention.start] + value[mention.end :]
-    return bool(_AROUND_A_DATE.fullmatch(rest))
+    kind = KINDS[name]()
+    mention = kind.in_cell(value)
+    return mention is not None and kind.fills(value, mention)
 
 
 def _are_codes(values: Sequence[str], labelled: Labelled) -> bool:
@@ -99,29 +112,35 @@ def _are_codes(values: Sequence[str], labelled: Labelled) -> bool:
     marked = sum(bool(_CODE.fullmatch(value)) for value in values) > len(values) // 20
     if not marked and any(len(value) < 5 for value in plain):
         return False
-    copied = sum(
-        bool(re.search(rf"(?<![\d$€£]){re.escape(value)}(?![.,]?\d)", text))
-        for cell, text in labelled
-        for value in cell
-    )
+    copied = 0
+    for cell, text in labelled:
+        for value in cell:
+            gap = "[-/. ]?" if len(value) > 8 else "[-/]?"  # a shorter one may be 12 500, or 125.00
+            pattern = rf"(?<![\d$€£]){gap.join(map(re.escape, value))}(?![.,]?\d)"
+            copied += bool(re.search(pattern, text))
     return (marked or copied > 0) and copied >= _found(NumberKind(), labelled)
 
 
 def _found(kind: Kind, labelled: Labelled) -> int:
     """How many of the values stand in their documents, if both are read in this way."""
-    total = 0
-    for cell, text in labelled:
-        meanings = {mention.meaning for mention in kind.scan(text)}
-        total += sum(kind.meaning_of_cell(value) in meanings for value in cell)
-    return total
+    return sum(
+        kind.meaning_of_cell(value) in _meanings(kind, text)
+        for cell, text in labelled
+        for value in cell
+    )
 
 
-def _settle(kind: Kind, habit: str, vote: Callable[[str], int], labelled: Labelled) -> Kind:
+@lru_cache(maxsize=1024)  # each fold asks again
+def _meanings(kind: Kind, text: str) -> frozenset[str]:
+    return frozenset(mention.meaning for mention in kind.scan(text))
+
+
+def _settle(kind: Parsed, habit: str, vote: Callable[[str], int], labelled: Labelled) -> Parsed:
     """Learn `day_first` or `decimal_comma`, for the column and for the documents."""
 
-    def reading(column: bool, documents: bool) -> Kind:
+    def reading(column: bool, documents: bool) -> Parsed:
         habits: dict[str, Any] = {habit: column, f"documents_{habit}": documents}
-        return replace(kind, **habits)
+        return replace(kind, follows_document=False, **habits)
 
     values = [value for cell, _ in labelled for value in cell]
     own_votes = [vote(text) for _, text in labelled]
@@ -148,15 +167,17 @@ def _settle(kind: Kind, habit: str, vote: Callable[[str], int], labelled: Labell
         ]
     ayes, noes = sum(each > 0 for each in votes), sum(each < 0 for each in votes)
     kind = reading(column, column if ayes == noes else ayes > noes)
+    following = replace(kind, follows_document=True)
+    if _found(following, labelled) >= _found(kind, labelled):
+        kind = following
     mixed = min(ayes, noes) > 0.15 * (ayes + noes)
     if (ayes or noes) and not mixed:
         return kind
     kind = replace(kind, settled=False)
     matters = (open_cells and not evidence) or any(
-        kind.is_ambiguous(text[start:end])
+        mention.doubt == TWO_WAYS and mention.meaning in map(kind.meaning_of_cell, cell)
         for cell, text in labelled
-        for value in cell
-        for start, end in kind.places(value, text)
+        for mention in kind.scan(text)
     )
     example = "03/04/2020" if habit == "day_first" else "1.250"
     doubt = _DOUBTS["mixed" if mixed else habit].format(example=example)
@@ -170,21 +191,34 @@ def _ways(vote: int) -> tuple[bool, ...]:
 def _dates(values: Sequence[str], labelled: Labelled) -> Kind:
     months = sum(len(DateKind().meaning_of_cell(value)) == 7 for value in values)
     kind = DateKind(months_alone=months > len(values) // 20)
+    if years := [year for cell, text in labelled for value in cell for year in _years(value, text)]:
+        kind = replace(kind, first_year=int(round(median(years), -1)) - 50)
     kind = _settle(kind, "day_first", dates.vote, labelled)
     return replace(kind, **dates.learn_format(kind.for_cells, values))
+
+
+def _years(value: str, text: str) -> list[int]:
+    """The cell's year. If that has two digits, its document may have all four."""
+    ending = re.escape(value[-2:])
+    found = re.search(r"\b[12]\d{3}\b", value) or re.search(rf"\b(?:1[89]|20){ending}\b", text)
+    return [int(found[0])] if found and found[0].isdecimal() else []
 
 
 def _numbers(values: Sequence[str], labelled: Labelled) -> Kind:
     kind = _settle(NumberKind(), "decimal_comma", numbers.vote, labelled)
     kind = replace(kind, **numbers.learn_format(kind, values))
+    if any(kind.meaning_of_cell(value).startswith("-") for value in values):
+        kind = replace(kind, brackets_negate=True)
     best = _found(kind, labelled)
-    habits: list[dict[str, Any]] = [{"documents_group_by_spaces": True}, {"brackets_negate": True}]
+    habits: list[dict[str, Any]] = [{"documents_group_by_spaces": way} for way in (True, False)]
+    habits += [{"brackets_negate": not kind.brackets_negate}, {"unsigned": True}]
     habits += [{"spelled_in": language} for language in LANGUAGES]
     for habit in habits:
         if best < len(values) and (found := _found(replace(kind, **habit), labelled)) > best:
             kind, best = replace(kind, **habit), found
     if kind.grouping.isspace():
         kind = replace(kind, documents_group_by_spaces=True)
+    kind = replace(kind, same_units=_same_units(kind, labelled))
     if all(value.isdigit() and len(value) < 4 for value in values):
         # Under "Term (months)", 24 may stand as "two years".
         bare = [DurationKind(unit=unit, bare=True) for unit in UNITS]
@@ -196,25 +230,36 @@ def _numbers(values: Sequence[str], labelled: Labelled) -> Kind:
     return kind
 
 
+def _same_units(kind: NumberKind, labelled: Labelled) -> tuple[str, ...]:
+    """Those that the documents had, twice or more, where the column has its own."""
+    own, names = numbers.unit_name(kind.prefix or kind.suffix), Counter[str]()
+    for cell, text in labelled if own else ():
+        for value in (value for value in cell if kind.details(value) == {own}):
+            found = [kind.mention_at(text, *place) for place in kind.places(value, text)]
+            there = {numbers.unit_name(mention.unit) for mention in found if mention}
+            if len(there) == 1:
+                names.update(there - {own, ""})
+    return tuple(sorted(name for name, count in names.items() if count > 1))
+
+
 def _durations(values: Sequence[str], labelled: Labelled) -> Kind:
     words = [word.lower() for value in values for word in WORD.findall(value)]
     languages = Counter(code for word in words for code in units().get(word, ("", ()))[1])
-    kind = DurationKind(language=max(LANGUAGES, key=languages.__getitem__))
+    whole = not any(re.search(r"\d[.,]\d", value) for value in values)
+    kind = DurationKind(language=max(LANGUAGES, key=languages.__getitem__), whole=whole)
     used = {mention.unit for mention in map(kind.in_cell, values) if mention}
     if len(used) > 1:
         return kind
     converted = 0
     for cell, text in labelled:
         meanings = set(map(kind.meaning_of_cell, cell))
-        there = {
-            mention.unit for mention in durations.scan(kind, text) if mention.meaning in meanings
-        }
+        there = {mention.unit for mention in kind.scan(text) if mention.meaning in meanings}
         converted += bool(there and not there & used)
     return replace(kind, unit=used.pop()) if converted >= 2 else kind
 
 
 def _text(values: Sequence[str], labelled: Labelled) -> Kind:
-    turned = recased = 0
+    turned = recased = joined = 0
     pairs = [(value, text) for cell, text in labelled for value in cell]
     for value, text in pairs:
         spans = texts.exact_places(value, text)
@@ -222,13 +267,28 @@ def _text(values: Sequence[str], labelled: Labelled) -> Kind:
         if name and (turned_spans := texts.exact_places(name, text)):
             turned += 1
             spans += turned_spans
+        joined += bool(spans) and not any(text[slice(*span)].isalnum() for span in spans)
         there = {_case(text[start:end]) for start, end in spans}
         # Names stand in capitals above a signature, and in the column they never do.
         recased += bool(there - {_case(value)})
     cases = Counter(_case(value) for value in values if value.lower() != value.upper())
     case, count = cases.most_common(1)[0] if cases else ("", 0)
     clear = recased >= 2 and count >= 0.95 * cases.total()
-    return TextKind(case=case if clear else "", surname_first=2 * turned > len(pairs))
+    template = ""
+    if all(_IDENTIFIER.fullmatch(value) for value in values):
+        templates = Counter(re.sub(r"[^\W_]", "#", value) for value in values)
+        usual, most = templates.most_common(1)[0]
+        if joined >= 2 and all(map(str.isalnum, values)):
+            template = "*"
+        elif most >= max(3, 0.9 * len(values)):
+            template = usual
+        clear = clear or (bool(template) and count == len(values) and case == "upper")
+    return TextKind(
+        case=case if clear else "",
+        surname_first=2 * turned > len(pairs),
+        template=template,
+        currencies=all(len(value) == 3 and value.isupper() and currency(value) for value in values),
+    )
 
 
 def _case(text: str) -> str:
@@ -238,4 +298,6 @@ def _case(text: str) -> str:
 def stored_kind(stored: dict[str, Any]) -> Kind:
     """Release 0.5.0 stored the attributes of all kinds with each."""
     kind = KINDS.get(stored["name"], TextKind if "case" in stored else Kind)
-    return kind(**{own.name: stored[own.name] for own in fields(kind) if own.init})
+    known = {own.name for own in fields(kind) if own.init}
+    lists = {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
+    return kind(**{name: value for name, value in (stored | lists).items() if name in known})

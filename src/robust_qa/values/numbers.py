@@ -1,56 +1,114 @@
-"""Amounts and other numbers. The meaning is the plain number, 1250.5, whatever its currency."""
+"""Amounts and other numbers. The meaning is the plain number, 1250.5, whatever its unit."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
-from robust_qa.values.kind import Kind, Mention, ParsedKind
-from robust_qa.values.languages import WORD, currency_codes, spelled
+from robust_qa.values import amounts, neighbours
+from robust_qa.values.kind import TWO_WAYS, Kind, Mention, ParsedKind
+from robust_qa.values.languages import CURRENCY_SIGNS, any_of, currency, table, words
+from robust_qa.values.neighbours import Oddity
+from robust_qa.values.tokens import DASH, LETTER, ending_at, tokens_after
 
-_SIGNS = "$¢-¥\u20a0-\u20bf฿円元"
-_LOCAL_CURRENCIES = {"RM", "Rs", "Rp", "kr", "Kr", "zł", "Kč", "Ft", "Fr", "lei", "Euro", "euros"}
-_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "Euro": "€", "euros": "€", "GBP": "£"}
-_SAME_CURRENCY |= {"MYR": "RM", "JPY": "¥", "INR": "₹", "Rs": "₹"}
-_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "mio": 6, "millionen": 6}
-_SCALES |= {"millions": 6, "mrd": 9, "milliarden": 9, "milliards": 9, "bn": 9, "mn": 6}
-_SCALES_OF_MONEY = {"k": 3, "m": 6, "b": 9}  # $5m, where 5m may be metres
+_EXCEL_DIGITS = 15
+_MEASURES = {name: name for name in table("measures").values()} | table("measures")
+_MEASURE = re.compile(rf" ?({any_of(_MEASURES)})(?![\d/])", re.IGNORECASE)
+_ANY_UNIT = re.compile(rf" ?(?:{LETTER}|°)[^\d\s]{{0,5}}|")
+# In a label, or in a cell or on a line of its own.
+_CURRENCY_BEFORE = re.compile(rf"(?<!\d)(?<!\d ){amounts.CURRENCY}[\s|:)\]]{{1,6}}\Z")
+_CURRENCY_AFTER = re.compile(rf"[ |(]{{1,4}}{amounts.CURRENCY}\)?(?![\s|]*\d)")
+_CODES = {name.upper() for pair in table("currencies").items() for name in pair if len(name) == 3}
+_CURRENCIES = re.compile(rf"[{CURRENCY_SIGNS}]|(?=[A-Z]{{2}}){any_of(_CODES)}")
+_CREDIT_APART = re.compile(rf" *[|\n] *({any_of(words('credit'))}) *(?:[|\n]|\Z)", re.I)
+_MINUS_APART = re.compile(rf"\n({DASH})\n\Z")
+_SCALED = re.compile(rf"(?<!\d){any_of(words('scaled'))}", re.IGNORECASE)
+_GROUPED = "Check {}: its digits may be grouped otherwise than in your other documents."
 
-_RUN = r"(?:\d+|(?<![\w.,])(?=\.\d))(?:[.,]\d+|['’\u00a0\u202f\u2009]\d{3}(?!\d))*"
-_RUNS = re.compile(rf"(?=[\d.]){_RUN}")
-_SPACED_RUNS = re.compile(rf"(?=[\d.])(?:\d{{1,3}}(?: \d{{3}})+(?:[.,]\d+)?(?!\d)|{_RUN})")
-_NUMBER = re.compile(
-    r"(?P<whole>\d*|[1-9]\d{0,2}(?P<group>\D)(?:\d{2,3}(?P=group))*\d{3})"
-    r"(?:(?!(?P=group))(?P<point>[.,])(?P<fraction>\d+))?"
-)
-_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_CURRENCY = rf"(?P<currency>(?:\b[A-Z]{{1,2}})?[{_SIGNS}]|(?<![^\W\d])[^\W\d_]{{2,5}}(?![^\W\d]))"
-_BEFORE = re.compile(rf"{_CURRENCY}\.? {{0,3}}[-−]?\Z")
-_AFTER = re.compile(rf"(?:[.,][-–]{{1,2}})?\s?(?:(?P<percent>%|per ?cent\b)|{_CURRENCY})")
-_DIGIT_BEFORE, _DIGIT_AFTER = re.compile(r"\d ?\Z"), re.compile(r" ?\d")
-_SCALE = re.compile(r"\s?([A-Za-z]{1,10})\b")
-_SCALE_WORD = re.compile("|".join(_SCALES), re.IGNORECASE)
-_MINUS = re.compile(r"(?<![\w\-−)%])(?<!\d )[-−]\Z")
-_UNIT = re.compile(r" ?[^\W\d_][^\d\s]{0,5}|")
-_MOST_DIGITS = 24
+
+def unit_name(unit: str) -> str:
+    """The same for `USD` and `$`, and for `lbs` and `lb`."""
+    unit = " ".join(unit.split()).rstrip(".")
+    return currency(unit) or _MEASURES.get(unit.lower(), unit.lower())
 
 
 @dataclass(frozen=True, kw_only=True)
 class NumberKind(ParsedKind):
     name: str = field(default="number", init=False)
     decimal_comma: bool = False
-    documents_decimal_comma: bool = False
-    settled: bool = True  # the documents showed how to read 1.250
-    documents_group_by_spaces: bool = False  # "2 125" is one number
-    brackets_negate: bool = False  # as in accounts, and not as in "five dollars ($5)"
-    spelled_in: str = ""  # the language in which the documents spell numbers out, if they do
     grouping: str = ""
     decimals: int = 0  # at least; nothing is ever rounded
     prefix: str = ""  # a currency, with the space after it
     suffix: str = ""  # a currency or a unit, with the space before it
+    same_units: tuple[str, ...] = ()  # the documents' names for that one, such as CAD for $
+
+    documents_decimal_comma: bool = False
+    documents_group_by_spaces: bool | None = None  # "2 125" is one number
+    brackets_negate: bool = False  # as in accounts
+    unsigned: bool = False  # the column has 5 where the documents have -5 or (5)
+    spelled_in: str = ""  # the language in which the documents spell numbers out, if they do
+
+    def find(self, text: str) -> list[Mention]:
+        mentions: list[Mention] = []
+        usual, own = self.documents_decimal_comma, None
+        for run in amounts.RUNS[self.documents_group_by_spaces].finditer(text):
+            comma, doubt = usual, ""
+            if amounts.EITHER.fullmatch(run[0]):
+                if own is None:
+                    own = amounts.votes(text)[0] if self.follows_document else 0
+                comma = own > 0 if own else usual
+                if not own and not self.settled:
+                    doubt = TWO_WAYS
+                elif (comma != usual and self.settled) or ("," in run[0]) == comma:
+                    doubt = _GROUPED
+            elif " " in run[0] and ". " not in run[0] and not self.documents_group_by_spaces:
+                doubt = _GROUPED
+            if (number := amounts.digits_value(run[0], comma)) is not None:
+                found = amounts.amount(text, *run.span(), number, usual, self.brackets_negate)
+                mentions.append(found._replace(doubt=doubt) if doubt else found)
+        mentions += amounts.in_words(text, self.spelled_in)
+        kept: list[Mention] = []
+        for found in sorted(mentions):
+            if not kept or found.end > kept[-1].end:  # else it is a fraction, or a scale
+                kept.append(
+                    found._replace(meaning=found.meaning.lstrip("-")) if self.unsigned else found
+                )
+        return kept
+
+    def completed(self, text: str, mention: Mention) -> Mention:
+        """With a unit that a ranker should see beside the number, and not in it."""
+        if mention.unit:
+            return mention
+        start, end = mention[:2]
+        word, own = tokens_after(text, end)[0].text, self.suffix.strip()
+        if measure := _MEASURE.match(text, end):
+            return mention._replace(end=measure.end(), unit=measure[1])
+        if own and (unit := re.compile(rf" ?{any_of([own])}", re.I).match(text, end)):
+            return mention._replace(end=unit.end(), unit=own)
+        for near in (ending_at(_CURRENCY_BEFORE, text, start), _CURRENCY_AFTER.match(text, end)):
+            if near and currency(near["currency"]):
+                start, end = min(start, near.start()), max(end, near.end())
+                return mention._replace(start=start, end=end, unit=near["currency"])
+        if own and not currency(own) and word.isalpha() and word.lower() not in words("ordinary"):
+            return mention._replace(end=text.index(word, end) + len(word), unit=word)
+        return mention
+
+    def oddities(self, text: str, mention: Mention) -> Iterator[Oddity]:
+        start, end = mention[:2]
+        unit = mention.unit or _main_currency(text)
+        if unit and unit_name(unit) != unit_name(self.prefix or self.suffix):
+            doubt = f"Check {{}}: it seems to be in {unit}, unlike the values in your table."
+            yield Oddity(f"unit {unit_name(unit)}", doubt)
+        yield from neighbours.rate(text, start, end)
+        yield from neighbours.other_numbers(text, start, end)
+        yield from neighbours.around_a_number(text, start, end)
+        if sign := _CREDIT_APART.match(text, end) or ending_at(_MINUS_APART, text, start, 3):
+            yield neighbours.beside(sign[1], "sign apart")
+        if scale := _SCALED.search(text, max(start - 1500, 0), end + 20):
+            yield Oddity("scaled", f'Check the size of {{}}: the document says "{scale[0]}".')
 
     @cached_property
     def for_cells(self) -> Self:
@@ -59,198 +117,104 @@ class NumberKind(ParsedKind):
             documents_decimal_comma=self.decimal_comma,
             documents_group_by_spaces=True,
             brackets_negate=True,
+            unsigned=False,
+            follows_document=False,
         )
 
-    def is_ambiguous(self, text: str) -> bool:
-        other = replace(self, documents_decimal_comma=not self.documents_decimal_comma)
-        return not self.settled and other.meaning(text) != self.meaning(text)
+    def fills(self, value: str, mention: Mention) -> bool:
+        return mention.start == 0 and bool(_ANY_UNIT.fullmatch(value, mention.end))
 
-    def written(self, text: str) -> str:
-        return text.strip() if self._is_code(text.strip()) else super().written(text)
+    def details(self, value: str) -> set[Any]:
+        """Its unit. A bare 1250 may stand for $1,250."""
+        if not (mention := self.in_cell(value)):
+            return super().details(value)
+        name = unit_name(mention.unit or value[mention.end :] * self.fills(value, mention))
+        return {unit_name(self.prefix or self.suffix) if name in self.same_units else name} - {""}
+
+    def is_foreign(self, mention: Mention) -> bool:
+        """Is it in another unit than the column's, which must then not be put on it?"""
+        own = unit_name(self.prefix or self.suffix)
+        return bool(own and mention.unit) and unit_name(mention.unit) not in (own, *self.same_units)
+
+    def write(self, mention: Mention, span: str = "") -> str:
+        if self._is_code(span):
+            return span
+        number = Decimal(mention.meaning)
+        decimals = max(self.decimals, len(mention.meaning.partition(".")[2]))
+        marks = {ord(","): self.grouping, ord("."): "," if self.decimal_comma else "."}
+        digits = f"{abs(number):,.{decimals}f}".translate(marks)
+        prefix, suffix, unit = self.prefix, self.suffix, " ".join(mention.unit.split())
+        if self.is_foreign(mention):
+            prefix, suffix = "", unit if unit == "%" else f" {unit}"
+            if self.prefix and currency(unit) and not unit[1:].islower():
+                prefix, suffix = unit + " " * unit.isalpha(), ""
+        return f"{'-' if number < 0 else ''}{prefix}{digits}{suffix}"
 
     def _is_code(self, digits: str) -> bool:
         """Digits that would lose something as a number: a leading zero, or their last places."""
         if self.decimals or not digits.isdigit():
             return False
-        return (digits[0] == "0" and len(digits) > 1) or len(digits) > 15
+        return (digits[0] == "0" and len(digits) > 1) or len(digits) > _EXCEL_DIGITS
 
     def respelled(self, value: str, column: Kind) -> str:
         if not isinstance(column, NumberKind) or column.doubt or self.doubt:
             return value
         mention = column.in_cell(value)
-        return (
-            self.write(mention) if mention and column.decimal_comma != self.decimal_comma else value
-        )
+        differs = column.decimal_comma != self.decimal_comma
+        return self.write(mention, value) if mention and differs else value
 
     def size(self, meaning: str) -> float | None:
-        try:
-            return float(meaning)
-        except ValueError:
-            return None
+        return float(meaning) if re.fullmatch(r"-?\d+(\.\d+)?", meaning) else None
 
     def typed(self, value: str) -> int | float | str:
         mention = self.in_cell(value)
-        if mention is None or self._is_code(value):
+        if mention is None or self._is_code(value) or not self.fills(value, mention):
             return value
-        if self.suffix.strip() == "%":
+        if (mention.unit or self.suffix.strip()) == "%":
             return float(Decimal(mention.meaning) / 100)
         return float(mention.meaning) if "." in mention.meaning else int(mention.meaning)
 
     def for_excel(self, value: str) -> int | float | str:
         mention = self.in_cell(value)
-        if mention is None:
+        if mention is None or (mention.unit and not (self.prefix or self.suffix)):
             return value
         fraction = mention.meaning.partition(".")[2]
         rounded = self.excel_format != "General" and len(fraction) > self.decimals
-        return value if rounded or is_foreign(self, mention) else self.typed(value)
+        return value if rounded or self.is_foreign(mention) else self.typed(value)
 
     @property
     def excel_format(self) -> str:
-        return excel_format(self)
-
-    def scan(self, text: str) -> list[Mention]:
-        return scan(self, text)
-
-    def write(self, mention: Mention) -> str:
-        return write(self, mention)
+        if not (self.grouping or self.decimals or self.prefix or self.suffix):
+            return "General"
+        digits = ("#,##0" if self.grouping else "0") + ("." + "0" * self.decimals).rstrip(".")
+        prefix, suffix = (f'"{affix}"' if affix else "" for affix in (self.prefix, self.suffix))
+        return prefix + digits + ("%" if self.suffix.strip() == "%" else suffix)
 
 
-def scan(form: NumberKind, text: str) -> list[Mention]:
-    mentions = []
-    for run in (_SPACED_RUNS if form.documents_group_by_spaces else _RUNS).finditer(text):
-        if (number := _read(run[0], form.documents_decimal_comma)) is not None:
-            mentions.append(_with_surroundings(form, text, *run.span(), number))
-    if form.spelled_in:
-        mentions = sorted([*mentions, *_spelled_out(text, form.spelled_in)])
-    return mentions
-
-
-def _read(digits: str, decimal_comma: bool) -> Decimal | None:
-    if len(digits) > _MOST_DIGITS:
-        return None
-    if digits.isdigit():
-        return Decimal(digits)
-    if _EITHER.fullmatch(digits) and ("," in digits) != decimal_comma:
-        return Decimal(digits[:-4] + digits[-3:])
-    if parts := _NUMBER.fullmatch(digits):
-        whole = parts["whole"].replace(parts["group"] or " ", "")
-        return Decimal(f"{whole or 0}.{parts['fraction'] or 0}")
-    return None
-
-
-def _with_surroundings(
-    form: NumberKind, text: str, start: int, end: int, number: Decimal
-) -> Mention:
-    """Take in the currency, the sign and a word such as "million"."""
-    unit, negative = "", False
-    before = _BEFORE.search(text, max(start - 9, 0), start)
-    # In the row "12,50 € 25,00 €" each sign belongs to the number before it.
-    trails = form.documents_decimal_comma
-    if before and trails and _DIGIT_BEFORE.search(text, max(before.start() - 2, 0), before.start()):
-        before = None
-    if before and _is_currency(before["currency"]):
-        start, unit, negative = before.start(), before["currency"], before[0][-1] in "-−"
-    if scale := _SCALE.match(text, end):
-        word = scale[1].lower()
-        if power := _SCALES.get(word) or (unit and _SCALES_OF_MONEY.get(word)):
-            number, end = number.scaleb(power), scale.end()
-    after = None if unit else _AFTER.match(text, end)
-    if after and after["currency"] and not trails and _DIGIT_AFTER.match(text, after.end()):
-        after = None
-    if after and (after["percent"] or _is_currency(after["currency"])):
-        end, unit = after.end(), after["currency"] or "%"
-    if _MINUS.search(text, max(start - 1, 0), start):
-        start, negative = start - 1, True
-    elif form.brackets_negate and start and text[start - 1] + text[end : end + 1] == "()":
-        start, end, negative = start - 1, end + 1, True
-    return Mention(start, end, plain(-number if negative else number), unit)
-
-
-def plain(number: Decimal) -> str:
-    return f"{number.normalize():f}"
-
-
-def _is_currency(word: str) -> bool:
-    is_sign = not word[-1].isalpha() or len(word) == 1
-    return is_sign or word in _LOCAL_CURRENCIES or word in currency_codes()
-
-
-def _spelled_out(text: str, language: str) -> Iterator[Mention]:
-    words = list(WORD.finditer(text))
-    done = 0
-    for index, first in enumerate(words):
-        if first.start() < done or not spelled(first[0].lower(), language):
-            continue
-        if first[0].lower() in _SCALES and text[: first.start()][-3:].strip()[-1:].isdigit():
-            continue  # the end of "2.5 million"
-        for last in reversed(words[index : index + 12]):
-            phrase = " ".join(text[first.start() : last.end()].lower().split())
-            if number := spelled(phrase, language):
-                done = last.end()
-                yield Mention(first.start(), done, str(number[0]))
-                break
+@lru_cache(maxsize=4)
+def _main_currency(text: str) -> str:
+    """A bare number is likely in it: a heading may say "All amounts in EUR"."""
+    names = Counter(map(unit_name, _CURRENCIES.findall(text)))
+    return max(names, key=names.__getitem__, default="")
 
 
 def vote(text: str) -> int:
     """Above zero if it has decimal commas. Amounts decide, since 3.1 may number a section."""
-    amounts = others = 0
-    for run in _RUNS.finditer(text):
-        if run[0].isdigit() or not (parts := _NUMBER.fullmatch(run[0])):
-            continue
-        mention = _with_surroundings(NumberKind(), text, *run.span(), Decimal(0))
-        if _EITHER.fullmatch(run[0]):
-            if mention.unit not in ("", "%") and not _SCALE_WORD.search(
-                text, run.end(), mention.end
-            ):
-                amounts += 1 if "." in run[0] else -1  # money seldom has three decimals
-            continue
-        comma = (parts["point"] == ",") - (parts["point"] == ".")
-        comma = comma or (parts["group"] == ".") - (parts["group"] == ",")
-        if parts["group"] or mention.unit:
-            amounts += comma
-        else:
-            others += comma
-    return amounts or others
+    return next(filter(None, amounts.votes(text)), 0)
 
 
-def fills(cell: str, mention: Mention) -> bool:
-    """Is the cell this number and no more, but for a short unit?"""
-    return mention.start == 0 and bool(_UNIT.fullmatch(cell, mention.end))
-
-
-def is_foreign(form: NumberKind, mention: Mention) -> bool:
-    """Is it in another currency than the column's, which must then not be put on it?"""
-    own = (form.prefix or form.suffix).strip(" .")
-    if not own or not mention.unit:
-        return False
-    return _SAME_CURRENCY.get(own, own) != _SAME_CURRENCY.get(mention.unit, mention.unit)
-
-
-def write(form: NumberKind, mention: Mention) -> str:
-    number = Decimal(mention.meaning)
-    decimals = max(form.decimals, len(mention.meaning.partition(".")[2]))
-    marks = {ord(","): form.grouping, ord("."): "," if form.decimal_comma else "."}
-    digits = f"{abs(number):,.{decimals}f}".translate(marks)
-    prefix, suffix = form.prefix, form.suffix
-    if is_foreign(form, mention):
-        prefix, suffix = "", f" {mention.unit}"
-        if form.prefix and mention.unit != "%":
-            prefix, suffix = mention.unit + (" " if mention.unit.isalpha() else ""), ""
-    return f"{'-' if number < 0 else ''}{prefix}{digits}{suffix}"
-
-
-def learn_format(form: NumberKind, cells: Sequence[str]) -> dict[str, Any]:
+def learn_format(kind: NumberKind, cells: Sequence[str]) -> dict[str, Any]:
     """What most of these cells, each a number, have around their digits and between them."""
     affixes: Counter[tuple[str, str]] = Counter()
     groupings: Counter[str] = Counter()
     decimals: Counter[int] = Counter()
-    point = "," if form.decimal_comma else "."
+    point = "," if kind.decimal_comma else "."
     for cell in cells:
-        if not (run := _SPACED_RUNS.search(cell)):
+        if not (run := amounts.RUNS[True].search(cell)) or not (found := kind.in_cell(cell)):
             continue
-        prefix, suffix = cell[: run.start()].strip("-−("), cell[run.end() :].rstrip(")")
-        if (scale := _SCALE.match(suffix)) and (prefix or scale[1].lower() in _SCALES):
-            suffix = suffix[scale.end() :]
+        prefix, suffix = cell[: run.start()].strip("-−–("), cell[found.end :]
+        if not prefix and found.unit and (at := cell.find(found.unit, run.end())) > 0:
+            suffix = cell[len(cell[:at].rstrip()) :].rstrip(")-")  # past a scale
         affixes[prefix, suffix] += 1
         whole, _, fraction = run[0].partition(point)
         decimals[len(fraction)] += 1
@@ -259,7 +223,7 @@ def learn_format(form: NumberKind, cells: Sequence[str]) -> dict[str, Any]:
     if not affixes:
         return {}
     prefix, suffix = affixes.most_common(1)[0][0]
-    grouping = ("." if form.decimal_comma else ",") if prefix else ""
+    grouping = ("." if kind.decimal_comma else ",") if prefix else ""
     usual, count = decimals.most_common(1)[0]
     return {
         "prefix": prefix,
@@ -267,11 +231,3 @@ def learn_format(form: NumberKind, cells: Sequence[str]) -> dict[str, Any]:
         "grouping": groupings.most_common(1)[0][0] if groupings else grouping,
         "decimals": usual if count >= 0.8 * decimals.total() else 0,
     }
-
-
-def excel_format(form: NumberKind) -> str:
-    if not (form.grouping or form.decimals or form.prefix or form.suffix):
-        return "General"
-    digits = ("#,##0" if form.grouping else "0") + ("." + "0" * form.decimals).rstrip(".")
-    prefix, suffix = (f'"{affix}"' if affix else "" for affix in (form.prefix, form.suffix))
-    return prefix + digits + ("%" if form.suffix.strip() == "%" else suffix)

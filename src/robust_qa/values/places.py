@@ -3,7 +3,7 @@
 import re
 
 from robust_qa.task.words import cuts_a_word
-from robust_qa.values.folding import folded, folded_with_offsets
+from robust_qa.values.folding import folded, folded_with_offsets, marks
 
 Span = tuple[int, int]
 
@@ -22,7 +22,8 @@ def best_places(spellings: list[str], text: str) -> list[Span]:
         (near_places, spellings),
     ):
         if spans := {span for form in forms for span in find(form, text)}:
-            return sorted(spans)
+            wanted = set(map(marks, forms))
+            return sorted({span for span in spans if marks(text[slice(*span)]) in wanted} or spans)
     return []
 
 
