@@ -114,6 +114,12 @@ runs:
   filepath: data/08_reporting/${study:}/passages/{name}.parquet
   metadata: {kedro-viz: {layer: reporting}}
 
+# How many labels each point of a comparison's learning curves got.
+"drawn__{name}":
+  type: json.JSONDataset
+  filepath: data/07_model_output/${study:}/drawn/{name}.json
+  metadata: {kedro-viz: {layer: model output}}
+
 "disagreements__{name}":
   type: json.JSONDataset
   filepath: data/08_reporting/${study:}/disagreements/{name}.json

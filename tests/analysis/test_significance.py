@@ -7,7 +7,7 @@ from scipy import stats
 
 from robust_qa.analysis import significance
 from robust_qa.analysis.significance import holm
-from robust_qa.analysis.verdicts import gain_in_words, verdict_table
+from robust_qa.analysis.verdicts import _words, gain_in_words, verdict_table
 from robust_qa.studies.findings.seed_tests import brown_forsythe, f_test, welch
 
 
@@ -120,3 +120,9 @@ def test_the_seeds_that_a_verdict_asks_for_follow_the_power_formula():
 def test_a_gain_in_words():
     assert gain_in_words(0.42, -0.9, 1.74) == "+0.4 F1, interval −0.9 to +1.7"
     assert gain_in_words(-0.01, math.nan, math.nan) == "+0.0 F1"
+
+
+def test_gains_far_out_of_reach_get_one_verdict_however_far():
+    near, far = (significance.Difference(1.0, -1, 3, 0.3, 1.0, v, 12) for v in (0.08, 0.13))
+    assert 200 < near.seeds_needed(1) < far.seeds_needed(1) == math.inf
+    assert _words(near, 0.3, 1) == _words(far, 0.3, 1) == "cannot tell; even 50 seeds would not"

@@ -31,3 +31,16 @@ def test_a_blend_lies_that_far_from_the_start():
 def test_blocks_drawn_at_random_are_never_averaged():
     with pytest.raises(ValueError, match="cannot be averaged"):
         Recipe(reinit=1, soup=2)
+
+
+def test_a_blended_run_is_validated_as_blended_and_trains_as_it_would_unvalidated():
+    model, recipe = tiny_model(blocks=1), replace(RECIPE, blend=0.25, evaluate_every=1)
+    seen = []
+
+    def rising_f1():
+        seen.append(torch.nn.utils.parameters_to_vector(model.parameters()).detach())
+        return len(seen)
+
+    finetune_and_merge(model, windows_of(FEW), recipe, rising_f1)
+    assert len(seen) > 1
+    torch.testing.assert_close(seen[-1], weights(recipe))

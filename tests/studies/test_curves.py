@@ -8,10 +8,12 @@ from tiny import asked
 
 from robust_qa.analysis.verdicts import verdict_table
 from robust_qa.errors import UserError
+from robust_qa.model.training.recipe import Recipe
 from robust_qa.pipelines.reporting.pipeline import _swept
 from robust_qa.studies.corpus.split import Subsample, select
 from robust_qa.studies.execution.parameters import parse_study
-from robust_qa.studies.findings.curves import curve_table, labels_to_reach, worth_table
+from robust_qa.studies.findings.curves import curve_table, labels_to_reach, size_table, worth_table
+from robust_qa.studies.findings.typeset import latex_table, typeset
 from robust_qa.studies.grid import expand
 from robust_qa.studies.variants import learning_curves
 from robust_qa.task.examples import Status
@@ -72,20 +74,75 @@ def test_labels_are_read_off_a_curve_on_a_log_scale(f1, labels):
     assert labels_to_reach(f1, sizes, scores) == pytest.approx(labels)
 
 
-def test_a_trick_that_doubles_the_labels_is_said_to():
+def two_curves(**means):
+    """Each variant's answers and point. `p16` is Plain at 16 labels, and `t16` is Trick."""
+
     def answers(mean):
         f1 = mean + np.add.outer([-1, 0, 1], np.tile([-9, 9], 10))
         seeds, passages = np.indices(f1.shape).reshape(2, -1)
         return pd.DataFrame({"seed": seeds, "passage": passages, "domain": "a", "f1": f1.ravel()})
 
-    means = {"p16": 40, "p32": 50, "p64": 60, "t16": 50, "t64": 70}
-    scored = {name: answers(mean) for name, mean in means.items()}
     points = {name: ({"p": "Plain", "t": "Trick"}[name[0]], int(name[1:])) for name in means}
+    return {name: answers(mean) for name, mean in means.items()}, points
+
+
+def test_one_table_has_methods_against_sizes_with_the_best_of_each_size_in_bold():
+    curves = curve_table(*two_curves(p16=40, p32=50, p64=60, t16=50, t64=55), "questions")
+    shown = typeset(size_table(curves, "questions"))
+    assert shown.header == ["labelled questions", "16", "32", "64"]
+    assert [["*" * cell.best + cell.text for cell in row] for row in shown.rows] == [
+        ["Plain", "40.0 ± 1.0", "50.0 ± 1.0", "*60.0 ± 1.0"],
+        ["Trick", "*50.0 ± 1.0", "–", "55.0 ± 1.0"],
+    ]
+
+
+def test_a_gain_that_cannot_be_told_from_chance_is_worth_no_labels():
+    scored, points = two_curves(p16=40, p32=42, t16=41)
+    verdicts = verdict_table(scored, {"few": ("t16", "p16")})
+    worth = worth_table(curve_table(scored, points, "questions"), verdicts, points, "questions")
+    assert verdicts["verdict"][0].startswith("cannot tell") and math.isnan(worth["worth"][0])
+    assert worth["in words"][0].endswith(", but the two cannot be told apart.")
+
+
+def test_sizes_past_the_data_are_one_point_and_small_ones_get_their_min_steps(project):
+    sizes = {"subsample": [2, 8, 16], "min_steps": 5}
+    variants = {"plain": sizes | {"title": "Plain"}, "new": sizes | {"reinit": 1, "title": "New"}}
+    project.configure(
+        seeds=1,
+        corpus={"domains": ["records"], "subsample": {"oodomain_train": 6}},
+        variants=variants,
+        comparisons={"c": {"variants": list(variants)}},
+        run=["c"],
+    )
+    project.run()
+    assert set(pd.read_csv(project.results() / "runs.csv")["steps"]) == {5}
+    verdicts, summary, sizes = (
+        pd.read_csv(project.results() / f"tables/c-{name}.csv")
+        for name in ("verdicts", "summary", "sizes")
+    )
+    tricks = ["New against Plain, subsample 2", "New against Plain, 6 questions"]
+    assert verdicts["trick"].tolist() == tricks
+    assert summary["variant"][:3].tolist() == [
+        "Plain, subsample 2",
+        "Plain, 6 questions",
+        "New, subsample 2",
+    ]
+    assert sizes.columns.tolist() == ["labelled questions", "2", "2 SD", "6", "6 SD"]
+
+
+def test_min_steps_never_shortens_training_and_leaves_an_untouched_model_alone():
+    steps = [Recipe(epochs=epochs, batch_size=8, min_steps=7).steps(16) for epochs in (0, 2, 5)]
+    assert steps == [0, 7, 10]
+
+
+def test_a_trick_that_doubles_the_labels_is_said_to():
+    scored, points = two_curves(p16=40, p32=50, p64=60, t16=50, t64=70)
     verdicts = verdict_table(scored, {"few": ("t16", "p16"), "many": ("t64", "p64")})
     curves = curve_table(scored, points, "documents")
     assert (curves["low"] < curves["F1"]).all()
     worth = worth_table(curves, verdicts, points, "documents")
     assert worth["worth"].tolist() == pytest.approx([16, math.nan], nan_ok=True)
+    assert "Trick & Plain & 16 & 32 & 27 to 37 & 16.00" in latex_table(worth)
     assert worth["in words"].tolist() == [
         "With 16 documents, Trick scores as Plain does with about 32 (interval: 27 to 37), "
         "so it is worth about 16 documents.",

@@ -31,6 +31,14 @@ def test_init_writes_a_study_that_learns_from_all_of_the_users_questions(
     assert (refused.exit_code, "which is not a folder" in refused.stderr) == (1, True)
 
 
+def test_a_variant_with_adapt_learns_from_files_of_other_names(files, tiny_folder, monkeypatch):
+    command("init", "mine", "--train", "north.csv", "south.csv", "--evaluate", "unseen.csv")
+    monkeypatch.chdir("mine")
+    keys = f"defaults.start={tiny_folder},seeds=1,variants.finetuned.adapt=true,run=finetuned"
+    assert command("run", "--env", "own", "--params", keys).exit_code == 0
+    assert pd.read_csv("data/08_reporting/own/runs.csv")["questions"].tolist() == [32]
+
+
 def test_questions_in_both_splits_are_refused_before_anything_is_written(files, tmp_path):
     refused = command("init", "mine", "--train", "north.csv", "--evaluate", "north.csv")
     assert "16 questions are in both" in refused.stderr

@@ -88,11 +88,14 @@ def test_the_manuals_hook_tracks_each_runs_recipe_losses_and_scores_once(mine):
     assert len(tracked(mine.folder, "select name from runs")) == 4
     recipe = dict(tracked(mine.folder, "select key, value " + run.format("params")))
     assert (recipe["learning_rate"], recipe["seed"]) == ("0.003", "1")
+    assert (recipe["data.subsample"], recipe["data.augment.copies"]) == ("8", "0")
     metrics = tracked(mine.folder, "select key, value " + run.format("metrics") + " order by step")
     own = "variant == 'curve-subsample_8' and seed == 1"
     results = mine.folder / "data/08_reporting/own"
     losses = pd.read_parquet(results / "losses.parquet").query(own)["loss"].tolist()
     assert [value for key, value in metrics if key == "loss"] == pytest.approx(losses)
+    validation = pd.read_csv(results / "tables/validation.csv").query(own)["f1"].tolist()
+    assert [value for key, value in metrics if key == "validation F1"] == pytest.approx(validation)
     f1 = pd.read_csv(results / "scores.csv").query(own)["f1"].iloc[0]
     assert dict(metrics)["evaluate/F1"] == pytest.approx(f1)
 

@@ -1,7 +1,12 @@
+import re
+import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
+from matplotlib import rc_context
 from tiny import asked, peaks, windows_of
 
 from robust_qa.analysis.disagreements import marked_passage
@@ -11,10 +16,11 @@ from robust_qa.datasets.results import TableDataset
 from robust_qa.model.settings import ReaderSettings
 from robust_qa.studies.findings.clusters import expert_matrix
 from robust_qa.studies.findings.mixtures import mixture_table
-from robust_qa.studies.findings.plots import sweep_plot
+from robust_qa.studies.findings.plots import boxplot, sweep_plot
 from robust_qa.studies.findings.routing import best_expert_by_domain
 from robust_qa.studies.findings.scoring import under_each_rule
-from robust_qa.studies.findings.typeset import latex_table
+from robust_qa.studies.findings.style import label
+from robust_qa.studies.findings.typeset import latex_table, plain
 
 
 def test_scores_are_given_by_domain_over_questions_and_over_domains():
@@ -86,10 +92,10 @@ def test_scores_print_as_mean_and_deviation_with_the_best_of_each_split_in_bold(
     lines = latex_table(
         pd.DataFrame(rows, columns=["split", "variant", "F1", "F1 SD"])
     ).splitlines()
-    assert lines[7:11] == [
-        r"val & $\alpha$ = 1 & \textbf{61.3 $\pm$ 1.0} \\",
+    assert lines[8:12] == [
+        r"val & $\alpha$ = 1 & \textbf{61.3$_{\pm1.0}$} \\",
         r"val & b & 60.0 \\",
-        r"test & $\alpha$ = 1 & 50.0 $\pm$ 2.0 \\",
+        r"test & $\alpha$ = 1 & 50.0$_{\pm2.0}$ \\",
         r"test & b & \textbf{55.0} \\",
     ]
 
@@ -97,6 +103,42 @@ def test_scores_print_as_mean_and_deviation_with_the_best_of_each_split_in_bold(
 def test_latex_shows_names_as_text():
     table = pd.DataFrame({"variant": [r"a_b & \c 5%"], "F1": [-1.234], "Holm p": [0.0001]})
     assert r"a\_b \& \textbackslash{}c 5\% & $-$1.23 & \textless{}0.001 \\" in latex_table(table)
+
+
+def test_a_formula_in_a_title_is_set_as_one_and_a_price_or_a_command_is_not():
+    title = r"$\lambda = 0.5$ for $5 to $10"
+    assert plain(title) == "λ = 0.5 for $5 to $10"
+    assert label(title) == r"$\lambda = 0.5$ for \$5 to \$10"
+    latex = latex_table(pd.DataFrame({"variant": [title, r"$\input{x}$"]}))
+    assert r"$\lambda = 0.5$ for \$5 to \$10" in latex and r"\$\textbackslash{}input" in latex
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_tables_fit_a_papers_column_and_a_curves_needs_no_scaling(tmp_path):
+    def overflows(columns, package=""):
+        scores = {f"{16 * 2**n}": 61.3 for n in range(columns)}
+        scores |= {f"{size} SD": 1.5 for size in scores}
+        table = pd.DataFrame({"questions": ["Finetuning with synonyms"], **scores})
+        paper = r"\documentclass{article}\textwidth=7.7cm" + package + r"\begin{document}\noindent "
+        (tmp_path / "paper.tex").write_text(paper + latex_table(table) + r"\end{document}")
+        log = subprocess.check_output(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path)
+        return bool(re.search(b"Overfull", log))
+
+    assert not overflows(4)
+    assert overflows(9) and not overflows(9, r"\usepackage{graphicx}")
+
+
+def test_at_a_columns_width_a_boxplot_still_has_a_scale():
+    runs = {"variant": ["Finetuning with synonyms", "b"], "domain": "all questions", "rule": "ours"}
+    scores = pd.DataFrame({**runs, "f1": [61.3, 64.1], "exact_match": [40.2, 47.0]})
+    pairs = pd.DataFrame(columns=["variant", "against", "metric", "Welch Holm p"])
+    with rc_context({"figure.figsize": (3.2, 2.4)}):
+        figure = boxplot(scores, runs["variant"], pairs)
+    figure.draw_without_rendering()
+    for axis in figure.axes:
+        low, high = axis.get_xlim()
+        assert sum(low <= tick <= high for tick in axis.get_xticks()) >= 2
+        assert axis.get_position().width > 0.3
 
 
 def test_stored_examples_keep_their_document_and_values(tmp_path):

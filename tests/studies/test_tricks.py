@@ -3,16 +3,21 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 from tiny import tiny_model
 
 from robust_qa.errors import UserError
 from robust_qa.model.training.optimizer import make_optimizer, prepare_step
 from robust_qa.model.training.recipe import Recipe
 from robust_qa.studies.execution.parameters import parse_study
+from robust_qa.studies.grid import expand
 from robust_qa.tricks import Trick
 
 MANUAL = (Path(__file__).parents[2] / "docs/studies.md").read_text()
 TRICKS = re.search(r"```python\n(# tricks.py.*?)```", MANUAL, re.DOTALL)[1]
+
+
+VARIANTS = yaml.safe_load(re.search(r"```yaml\n(variants:\n  decayed.*?)```", MANUAL, re.DOTALL)[1])
 
 
 def trick(function, **options):
@@ -27,6 +32,13 @@ def test_the_manuals_layerwise_decay_halves_the_rate_for_each_block_down(tmp_pat
     rates = {p: group["lr"] for group in optimizer.param_groups for p in group["params"]}
     parts = model.distilbert.embeddings, *model.distilbert.transformer.layer, model.qa_outputs
     assert [{rates[p] for p in part.parameters()} for part in parts] == [{1}, {2}, {4}, {8}]
+
+
+def test_the_manuals_variants_fit_a_project_from_init(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("tricks.py").write_text(TRICKS)
+    own = {"defaults": {"train": ["train"]}, "run": list(VARIANTS["variants"])}
+    assert len(expand(parse_study(VARIANTS | own, "own")[0]).runs) == 4
 
 
 def test_the_manuals_tricks_change_a_run_and_an_edit_trains_only_theirs_again(project):

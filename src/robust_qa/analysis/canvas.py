@@ -12,14 +12,12 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 WIDTH = 8.0
 
 
-def canvas(height: float, panels: int = 1, share_y: bool = False) -> tuple[Figure, list[Axes]]:
+def canvas(height: float) -> tuple[Figure, list[Axes]]:
     figure = Figure((WIDTH, height), layout="constrained")
     FigureCanvasAgg(figure)  # no window and no global state
-    axes = list(figure.subplots(1, panels, sharey=share_y, squeeze=False)[0])
-    for axis in axes:
-        axis.spines[["top", "right"]].set_visible(False)
-        axis.set_axisbelow(True)
-    return figure, axes
+    axis = figure.add_subplot(axisbelow=True)
+    axis.spines[["top", "right"]].set_visible(False)
+    return figure, [axis]
 
 
 def svg_of(figure: Figure) -> str:

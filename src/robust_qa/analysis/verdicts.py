@@ -10,7 +10,7 @@ from robust_qa.analysis.scores import f1_by_seed
 from robust_qa.analysis.significance import LEVEL, Difference, difference, holm
 
 COLUMNS = ["trick", "with", "without", "gain", "low", "high", "p", "Holm p", "verdict"]
-_MOST_SEEDS = 1000
+_MOST_SEEDS = 50  # beyond, the estimate leaps with the least change in the gain
 _COLLAPSE = 15  # F1 below the baseline, for all of the interval
 
 
@@ -66,7 +66,7 @@ def _words(found: Difference, corrected_p: float, tests: int) -> str:
     verdict = f"cannot tell among {tests} comparisons" if found.p < LEVEL else "cannot tell"
     needed = found.seeds_needed(tests)
     if needed > _MOST_SEEDS:
-        return f"{verdict}; too few test questions"
+        return f"{verdict}; even {_MOST_SEEDS} seeds would not"
     return f"{verdict}; about {needed if needed < 20 else 5 * math.ceil(needed / 5)} seeds would"
 
 

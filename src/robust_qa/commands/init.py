@@ -90,7 +90,7 @@ variants:
   halfway: {blend: 0.5}
   longer: {epochs: 6}
   # A learning curve. To draw it, add its name to `run`.
-  curve: {subsample: [16, 32, 64, null]}
+  curve: {subsample: [16, 32, 64, null], min_steps: 32}
 
 comparisons:
   finetuning:

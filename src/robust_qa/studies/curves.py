@@ -7,7 +7,7 @@ from dataclasses import replace
 from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture
 
 Settings = Mapping[str, Finetuning | Mixture | Ensemble]  # by variant
-_SIZE = re.compile(r"-subsample_[^-]+|, subsample [^,]+")  # as a sweep adds it to a name or title
+SIZE = re.compile(r"-subsample_[^-]+|, subsample [^,]+")  # as a sweep adds it to a name or title
 
 
 def curves_in(variants: Settings, titles: Mapping[str, str]) -> dict[str, list[str]]:
@@ -22,7 +22,7 @@ def curves_in(variants: Settings, titles: Mapping[str, str]) -> dict[str, list[s
             groups.append((whole, by_size := {}))
         by_size.setdefault(settings.data.subsample, name)
     curves = [list(by_size.values()) for _, by_size in groups if len(by_size) > 1]
-    return {_SIZE.sub("", titles[names[0]]): names for names in curves}
+    return {SIZE.sub("", titles[names[0]]): names for names in curves}
 
 
 def contrasts_by_size(

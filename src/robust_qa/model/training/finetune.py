@@ -123,13 +123,13 @@ def finetune(
     # On a GPU, adding to standing ones would cost a launch each.
     for parameter in model.parameters():
         parameter.grad = torch.zeros_like(parameter) if parameter.requires_grad and on_cpu else None
-    steps = recipe.epochs * math.ceil(len(windows) / recipe.batch_size)
-    batches = shuffled_batches(range(len(windows)), recipe.batch_size, recipe.epochs, recipe.seed)
+    steps = recipe.steps(len(windows))  # which no number of epochs can exceed
+    batches = shuffled_batches(range(len(windows)), recipe.batch_size, steps, recipe.seed)
     check_every = 1 if on_cpu else 100  # reading a loss makes the host wait for a GPU
 
     if done := loop.resume():
         log.info("%s goes on from step %d of %d.", name, done, steps)
-    remaining = progress(islice(batches, done, None), name, steps - done, "step")
+    remaining = progress(islice(batches, done, steps), name, steps - done, "step")
     for step, chosen in enumerate(remaining, start=done + 1):
         model.train()
         backward = partial(

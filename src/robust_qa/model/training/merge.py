@@ -37,10 +37,20 @@ def finetune_and_merge(
         return finetune(model, windows, recipe, selection_f1, name)
     start = mean = copy_of_weights(model)
     histories = []
+
+    def blended_f1() -> float:
+        """Of the weights as they would be if the run stopped here."""
+        assert selection_f1
+        finetuned = copy_of_weights(model)
+        blend_into(model, start, finetuned, recipe.blend)
+        f1 = selection_f1()
+        model.load_state_dict(finetuned, strict=False)
+        return f1
+
     for run in range(recipe.soup):
         model.load_state_dict(start, strict=False)  # buffers do not learn
         seeded = replace(recipe, seed=recipe.seed + _SEED_STRIDE * run)
-        histories.append(finetune(model, windows, seeded, selection_f1, name))
+        histories.append(finetune(model, windows, seeded, selection_f1 and blended_f1, name))
         blend_into(model, mean, copy_of_weights(model), 1 / (run + 1))
         mean = copy_of_weights(model)
     blend_into(model, start, mean, recipe.blend)

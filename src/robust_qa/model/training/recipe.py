@@ -13,6 +13,7 @@ class Recipe:
     """The defaults are the course's recipe, which both reports start from."""
 
     epochs: int = 3
+    min_steps: int = 0  # where the epochs give fewer updates, training goes on to this many
     batch_size: int = 16
     learning_rate: float = 3e-5
     schedule: Literal["constant", "linear"] = "constant"
@@ -37,7 +38,7 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require(self.epochs >= 0, "epochs cannot be negative")
+        require(min(self.epochs, self.min_steps) >= 0, "epochs and min_steps cannot be negative")
         require(self.batch_size >= 1, "batch_size must be at least 1")
         require(self.learning_rate > 0, "learning_rate must be positive")
         require(0 <= self.warmup < 1, "warmup is a share of the steps, from 0 to below 1")
@@ -58,6 +59,11 @@ class Recipe:
             "reinit draws blocks that are unrelated to any others, so they cannot be averaged; "
             "drop soup and blend",
         )
+
+    def steps(self, windows: int) -> int:
+        """Without an epoch there are none, so an untouched variant needs no other key."""
+        steps = self.epochs * math.ceil(windows / self.batch_size)
+        return steps and max(steps, self.min_steps)
 
     def steps_between_evaluations(self, steps: float) -> int:
         every = self.evaluate_every

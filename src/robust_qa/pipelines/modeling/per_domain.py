@@ -27,7 +27,10 @@ def adapt_and_predict(
     run: str,
     fold_seed: int,
 ) -> dict[str, Any]:
-    """A domain without training questions is answered by the start."""
+    """Domains without training questions share a model of those that no other domain took.
+
+    Files seldom have the same names in two splits. If none are left, the start answers.
+    """
     from robust_qa.finetuning.starts import load_starts
     from robust_qa.model.checkpoint import load_model
     from robust_qa.model.predict import predict
@@ -39,28 +42,33 @@ def adapt_and_predict(
     began, fast = time.perf_counter(), finetuning.predicting.fast_prediction
     logits = {key: np.empty((w.slot_bounds[-1], 2), np.float32) for key, w in predict_on.items()}
     choices: dict[str, Any] = {}
-    for domain in dict.fromkeys(example.domain for part in examples.values() for example in part):
+    scored = dict.fromkeys(example.domain for part in examples.values() for example in part)
+    teams = [([domain], {domain}) for domain in scored if domain in known]
+    if others := [domain for domain in scored if domain not in known]:
+        teams.append((others, known - scored.keys()))
+    questions = 0
+    for domains, teachers in teams:
         settings = finetuning.predicting.over(ReaderSettings())
-        if labelled := [example for example in train_on if example.domain == domain]:
-            adaptation = finetuning.adaptation(str(start), fold_seed, domain)
+        if labelled := [example for example in train_on if example.domain in teachers]:
+            adaptation = finetuning.adaptation(str(start), fold_seed, min(teachers))
             fitted = learn_questions(labelled, load_starts(adaptation), adaptation)
             assert fitted.weights
             model, settings = fitted.weights.model(fitted.blend), fitted.settings
             choice = fitted.findings.choice
-            choices[domain] = {key: choice[key] for key in ("blend", "questions")} | choice[
-                "settings"
-            ]
+            chosen = {key: choice[key] for key in ("blend", "questions")} | choice["settings"]
+            choices |= dict.fromkeys(domains, chosen)
+            questions += choice["questions"]
         else:
             model = load_model(start)
-        reading = partial(predict, model, name=f"{run} on {domain}", fast=fast)
+        reading = partial(predict, model, name=f"{run} on {domains[0]}", fast=fast)
         for key, windows in predict_on.items():
-            inside = np.array([e.domain == domain for e in examples[key]])[windows.example]
+            inside = np.array([e.domain in domains for e in examples[key]])[windows.example]
             logits[key][windows.slots_of(inside)] = read(
                 examples[key], windows.subset(inside), reading, settings
             )
     history = {
         "choices": choices,
-        "questions": sum(choice["questions"] for choice in choices.values()),
+        "questions": questions,
         "seconds": round(time.perf_counter() - began, 1),
         "device": model.device.type,
         **library_versions(),

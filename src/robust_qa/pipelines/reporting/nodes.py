@@ -14,7 +14,6 @@ from robust_qa.analysis.scores import OURS, are_cells, f1_by_seed, rows_of, scor
 from robust_qa.errors import UserError
 from robust_qa.model.settings import ReaderSettings
 from robust_qa.studies.clusters import nearest_cluster
-from robust_qa.studies.corpus.split import count_units, name_of_units
 from robust_qa.studies.findings.scoring import under_each_rule
 from robust_qa.studies.findings.work import Training, loss_table, run_table, validation_table
 from robust_qa.studies.mixing import mix
@@ -128,6 +127,16 @@ def _titled(table: pd.DataFrame, titles: Titles) -> pd.DataFrame:
     return table.assign(variant=table["variant"].astype(str).map(titles))
 
 
+def _as_shown(
+    comparison: Comparison, titles: Titles, drawn: dict[str, Any] | None
+) -> tuple[Comparison, Titles]:
+    from robust_qa.studies.findings.curves import as_drawn
+
+    if drawn:
+        comparison, titles = as_drawn(comparison, titles, drawn)
+    return comparison.titled(titles), titles
+
+
 def _reported(
     answers: pd.DataFrame, variants: Sequence[str], split: str
 ) -> dict[str, pd.DataFrame]:
@@ -147,13 +156,14 @@ def compare(
     titles: Titles,
     untrained: Sequence[str] = (),
     built_on_one_run: Sequence[str] = (),
+    drawn: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     from robust_qa.analysis.disagreements import disagreements
     from robust_qa.analysis.verdicts import verdict_table
     from robust_qa.studies.findings import tables
 
-    answers, comparison = _titled(answers, titles), comparison.titled(titles)
-    variants = comparison.variants
+    comparison, titles = _as_shown(comparison, titles, drawn)
+    answers, variants = _titled(answers, titles), comparison.variants
     reported = _reported(answers, variants, split)
     scores = score_table(answers[answers["variant"].isin(variants)])
     labelled = [example for example in examples if example.status != Status.UNLABELLED]
@@ -181,12 +191,13 @@ def plot_comparison(
     swept: dict[str, float],
     losses: pd.DataFrame | None = None,
     validation: pd.DataFrame | None = None,
+    drawn: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     """`swept` gives the variants that lie along the comparison's sweep, by their titles."""
     from robust_qa.studies.findings import plots
 
-    scores = rows_of(_titled(scores, titles), split=split)
-    variants = comparison.titled(titles).variants
+    comparison, titles = _as_shown(comparison, titles, drawn)
+    scores, variants = rows_of(_titled(scores, titles), split=split), comparison.variants
     figures = {"boxplot": plots.boxplot(scores, variants, pairs)}
     if comparison.sweep and swept:
         baseline = None if variants[0] in swept else variants[0]
@@ -198,29 +209,30 @@ def plot_comparison(
     return figures
 
 
+def count_labels(**samples_and_curves: Any) -> dict[str, Any]:
+    from robust_qa.studies.findings.curves import drawn_points
+
+    return drawn_points(**samples_and_curves)
+
+
 def trace_curves(
     answers: pd.DataFrame,
     verdicts: pd.DataFrame,
-    samples: Examples,
+    drawn: dict[str, Any],
     comparison: Comparison,
-    curves: dict[str, list[str]],
     split: str,
     titles: Titles,
-) -> tuple[pd.DataFrame, pd.DataFrame, Any]:
-    """`samples` holds what each point learned from, since a split may be smaller than asked."""
-    from robust_qa.studies.findings.curves import curve_table, worth_table
+) -> tuple[Any, ...]:
+    from robust_qa.studies.findings.curves import curve_table, size_table, worth_table
     from robust_qa.studies.findings.plots import curve_plot
 
-    reported = _reported(_titled(answers, titles), comparison.titled(titles).variants, split)
-    unit = name_of_units(example for sample in samples.values() for example in sample)
-    points = {
-        titles[name]: (curve, count_units(samples[name]))
-        for curve, names in curves.items()
-        for name in names
-    }
+    comparison, titles = _as_shown(comparison, titles, drawn)
+    reported, unit = _reported(_titled(answers, titles), comparison.variants, split), drawn["unit"]
+    points = {titles[n]: point for n, point in drawn["points"].items() if titles[n] in reported}
     table = curve_table(reported, points, unit)
     levels = {name: f1_by_seed(own).mean() for name, own in reported.items() if name not in points}
-    return table, worth_table(table, verdicts, points, unit), curve_plot(table, unit, levels)
+    worth = worth_table(table, verdicts, points, unit)
+    return table, size_table(table, unit), worth, curve_plot(table, unit, levels)
 
 
 def plot_growth(growth: pd.DataFrame) -> Any:

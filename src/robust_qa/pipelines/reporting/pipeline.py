@@ -17,7 +17,9 @@ def create_pipeline(grid: Grid) -> Pipeline:
     scoring = [node for variant in grid.variants.values() for node in _scoring(grid, variant)]
     findings = [*_whole_study(grid), *_clusters(grid)]
     for name in grid.comparisons:
-        findings += [_comparison(grid, name), _plots(grid, name), *_curves(grid, name)]
+        curves = list(_curves(grid, name))
+        drawn = f"drawn__{name}" if curves else None
+        findings += [_comparison(grid, name, drawn), _plots(grid, name, drawn), *curves]
     return Pipeline([*scoring, *findings, _report(grid, [*scoring, *findings])])
 
 
@@ -114,7 +116,7 @@ def _whole_study(grid: Grid) -> Iterator[Node]:
         )
 
 
-def _comparison(grid: Grid, name: str) -> Node:
+def _comparison(grid: Grid, name: str, drawn: str | None) -> Node:
     comparison, parameters = grid.comparisons[name], f"params:comparisons.{name}"
     variants = [grid.variants[variant] for variant in comparison.variants]
     tables = ["verdicts", "summary", "domains", "spread", "pairs"]
@@ -128,6 +130,7 @@ def _comparison(grid: Grid, name: str) -> Node:
             "answers": "answers",
             "examples": names.questions(grid.reported),
             "comparison": parameters,
+            "drawn": drawn,
         },
         {kind: f"table__{name}-{kind}" for kind in tables}
         | {"disagreements": f"disagreements__{name}"},
@@ -157,10 +160,10 @@ def _swept(grid: Grid, comparison: Comparison) -> dict[str, float]:
     return {variant.title: variant.value_of(key or "") for variant in variants}
 
 
-def _plots(grid: Grid, name: str) -> Node:
+def _plots(grid: Grid, name: str, drawn: str | None) -> Node:
     comparison = grid.comparisons[name]
     swept, validated = _swept(grid, comparison), _validated(grid, comparison.variants)
-    drawn = {
+    plots = {
         "boxplot": True,
         "sweep": swept,
         "loss": comparison.loss_curves,
@@ -173,9 +176,10 @@ def _plots(grid: Grid, name: str) -> Node:
             "pairs": f"table__{name}-pairs",
             "losses": "losses" if comparison.loss_curves else None,
             "validation": "table__validation" if validated else None,
+            "drawn": drawn,
             "comparison": f"params:comparisons.{name}",
         },
-        {kind: f"figure__{name}-{kind}" for kind, wanted in drawn.items() if wanted},
+        {kind: f"figure__{name}-{kind}" for kind, wanted in plots.items() if wanted},
         f"plot-{name}",
         FINDINGS,
         split=grid.reported.name,
@@ -193,18 +197,21 @@ def _curves(grid: Grid, name: str) -> Iterator[Node]:
         for run in grid.runs
         if run.train and run.variant.name in points
     }
+    asked = {point: grid.variants[point].value_of("subsample") for point in samples}
+    counted = nodes.count_labels, {"samples": samples}, f"drawn__{name}", f"count-{name}", FINDINGS
+    yield wire(*counted, curves=curves, asked=asked)
+    tables = [f"table__{name}-{kind}" for kind in ("curve", "sizes", "worth")]
     yield wire(
         nodes.trace_curves,
         {
             "answers": "answers",
             "verdicts": f"table__{name}-verdicts",
-            "samples": samples,
+            "drawn": f"drawn__{name}",
             "comparison": f"params:comparisons.{name}",
         },
-        [f"table__{name}-curve", f"table__{name}-worth", f"figure__{name}-curve"],
+        [*tables, f"figure__{name}-curve"],
         f"curves-{name}",
         FINDINGS,
-        curves=curves,
         split=grid.reported.name,
         titles=grid.titles,
     )

@@ -142,7 +142,9 @@ class StudyConfigLoader(OmegaConfigLoader):
         OmegaConf.register_new_resolver("study", lambda: study.name, replace=True)
         out = study.adapt.out if study.adapt else ""
         OmegaConf.register_new_resolver("out", lambda: out, replace=True)
-        catalog = super().__getitem__("catalog")
+        # A project's catalog is a copy, which lacks the data sets that later releases have added.
+        shipped: Any = OmegaConf.to_object(OmegaConf.load(SHIPPED / "conf/base/catalog.yml"))
+        catalog = shipped | super().__getitem__("catalog")
         if study.adapt:
             catalog["own_files"]["files"] = list(study.adapt.files.paths)
         if study.documents:

@@ -83,12 +83,13 @@ class Estimator:
                 adaptation = settings.adaptation(run.variant.model, 0, domain)
                 seconds += adapting_seconds(labelled, adaptation, self.speed)
         elif run.train:
-            lengths, epochs = self.lengths(run.train), recipe.epochs * getattr(recipe, "soup", 1)
-            seconds += self.speed.training(model, lengths, epochs, recipe.batch_size)
-            if run.select and isinstance(recipe, Recipe):
-                steps = recipe.epochs * np.ceil(len(lengths) / recipe.batch_size)
+            lengths, epochs = self.lengths(run.train), float(recipe.epochs)
+            if isinstance(recipe, Recipe):
+                steps = recipe.steps(len(lengths))
+                epochs = recipe.soup * steps / np.ceil(len(lengths) / recipe.batch_size)
                 checks = recipe.soup * np.ceil(steps / recipe.steps_between_evaluations(steps))
-                seconds += checks * reading(self.lengths(run.select))
+                seconds += checks * reading(self.lengths(run.select)) if run.select else 0
+            seconds += self.speed.training(model, lengths, epochs, recipe.batch_size)
         disk = _LOGIT_BYTES * predicted.sum() + 4 * model.parameters * settings.keep_weights
         with without_warnings():
             questions = len(self._stand_ins(run.train.questions)) if run.train else 0

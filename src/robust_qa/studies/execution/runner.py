@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from kedro.io import CatalogProtocol, DataCatalog
+from kedro.io import CatalogProtocol
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
 from kedro.runner import AbstractRunner
@@ -193,8 +193,7 @@ class StudyRunner(AbstractRunner):
         if basis and not snapshots.exists():
             self._forget_snapshots(node)  # of other settings, inputs or code
         if self._is_remote(node):
-            datasets: dict[str, Any] = {n: catalog.get(n) for n in (*node.inputs, *node.outputs)}
-            task = Task(node, DataCatalog(datasets), False, run_id=self._run_id)
+            task = Task(node, catalog, False, run_id=self._run_id)
             submit = self._get_executor(0).submit
             return submit(run_on_worker, self.project, task, self.execution, snapshots)
         task = Task(node, catalog, False, hooks, self._run_id)

@@ -41,7 +41,7 @@ def boxplot(scores: pd.DataFrame, variants: Sequence[str], pairs: pd.DataFrame) 
             axis.scatter(values, row + spread + 0 * values, s=16, color="C0", zorder=3)
         axis.set(xlabel=title, ylim=(len(variants) - 0.5, -0.5))
         axis.set_yticks(range(len(variants)), names)
-        axis.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=1))
+        axis.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=2))
         axis.grid(axis="x")
         _brackets(axis, variants, rows_of(pairs, metric=title))
     return figure

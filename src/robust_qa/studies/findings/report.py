@@ -11,7 +11,7 @@ from robust_qa.analysis.verdicts import spread_in_words
 from robust_qa.flat_settings import by_key
 from robust_qa.locations import SAMPLE
 from robust_qa.studies.findings.scoring import is_course_data
-from robust_qa.studies.findings.typeset import typeset
+from robust_qa.studies.findings.typeset import plain, typeset
 from robust_qa.studies.findings.work import LIBRARIES, shared_recipe, work_table
 from robust_qa.studies.study import Study
 from robust_qa.task.examples import Example, Status
@@ -39,7 +39,7 @@ def report_page(
     }
     return render(
         Path(__file__).with_name(TEMPLATE),
-        title=study.title or study.name,
+        title=plain(study.title or study.name),
         study=study,
         titles=titles,
         on_sample=study.corpus.path == str(SAMPLE.resolve()),
@@ -52,6 +52,7 @@ def report_page(
         libraries=libraries,
         quoted=quoted,
         typeset=typeset,
+        plain=plain,
         spread_in_words=spread_in_words,
         **findings,
     )

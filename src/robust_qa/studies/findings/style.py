@@ -1,30 +1,32 @@
 """A study's figures follow matplotlib's settings, which come from the project's style file."""
 
-import textwrap
 from itertools import cycle
 
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from robust_qa.analysis.canvas import canvas
+from robust_qa.studies.findings.typeset import lines_of
 
 _MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
 _LINES = ["-", "--", ":", "-."]
 _USUAL_HEIGHT = 3.4  # in inches, in the style that ships
+_COLUMN = 4.5  # inches; in a narrower figure, panels stand one above the other
 
 
 def sheet(
     height: float = _USUAL_HEIGHT, panels: int = 1, share_y: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """`height` is for the style that ships. It grows or shrinks with that of `figure.figsize`."""
-    figure, axes = canvas(height, panels, share_y)
     width, usual = rcParams["figure.figsize"]
-    figure.set_size_inches(width, usual * height / _USUAL_HEIGHT)
-    for axis in axes:
-        axis.spines["top"].set_visible(rcParams["axes.spines.top"])
-        axis.spines["right"].set_visible(rcParams["axes.spines.right"])
-    return figure, axes
+    rows = panels if width < _COLUMN else 1
+    figure = Figure((width, rows * usual * height / _USUAL_HEIGHT), layout="constrained")
+    FigureCanvasAgg(figure)  # no window and no global state
+    grid = figure.subplots(
+        rows, panels // rows, sharey=share_y, squeeze=False, subplot_kw={"axisbelow": True}
+    )
+    return figure, list(grid.flat)
 
 
 def styles(count: int) -> list[tuple[str, str, str]]:
@@ -34,8 +36,8 @@ def styles(count: int) -> list[tuple[str, str, str]]:
 
 
 def label(text: object, width: int = 28) -> str:
-    """Wrapped, and with dollar signs that matplotlib will not read as mathematics."""
-    return textwrap.fill(str(text), width).replace("$", r"\$")
+    """Wrapped, and with only the dollar signs of formulas left for matplotlib to read."""
+    return "\n".join(lines_of(str(text), width, lambda line: line.replace("$", r"\$")))
 
 
 def legend_above(figure: Figure, handles: list, names: list[str]) -> None:

@@ -1,9 +1,13 @@
 """Tables as a paper prints them, for the report and for LaTeX: mean ± SD, the best in bold."""
 
+import re
+import textwrap
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
+from matplotlib.mathtext import MathTextParser
 
 from robust_qa.analysis.cells import cell_text, is_numeric
 
@@ -23,6 +27,43 @@ _LATEX = str.maketrans(
 )
 # These are booktabs' rules if the paper loads it, and plain ones if it does not.
 _RULES = [rf"\providecommand{{\{name}rule}}{{\hline}}" for name in ("top", "mid", "bottom")]
+# A table that is still wider than the line is scaled to it, where graphicx is loaded.
+_OPENING = r"\begingroup\footnotesize\tabcolsep=3pt\setbox0=\hbox{"
+_CLOSING = (
+    r"}\leavevmode\ifdim\wd0>\linewidth\ifdefined\resizebox"
+    r"\setbox0=\hbox{\resizebox{\linewidth}{!}{\box0}}\fi\fi\box0\endgroup"
+)
+_HEADING_WIDTH, _TEXT_WIDTH = 9, 18  # characters in a line, in LaTeX
+_MATHS = re.compile(r"(\$(?=\S)[^$]+(?<=\S)\$(?!\d))")  # Pandoc's rule, which passes over prices
+
+
+def lines_of(text: str, width: int, escape: Callable[[str], str]) -> list[str]:
+    """Wrapped and escaped, but for formulas. Only matplotlib's subset of TeX counts as one."""
+    pieces = _MATHS.split(text)
+    formulas = {f"\0{n}\0": piece for n, piece in enumerate(pieces) if n % 2 and _parses(piece)}
+    for stand_in, formula in formulas.items():
+        text = text.replace(formula, stand_in, 1)
+    lines = textwrap.wrap(text, width, break_long_words=False) or [""]
+    return [re.sub("\0\\d+\0", lambda m: formulas.get(m[0], ""), escape(line)) for line in lines]
+
+
+def _parses(formula: str) -> bool:
+    try:
+        MathTextParser("path").parse(formula)
+    except ValueError:
+        return False
+    return not {*"%#&"} & {*formula}
+
+
+def plain(text: str) -> str:
+    """For a page, with the Greek letters and signs of its formulas as characters."""
+
+    def spelled(formula: re.Match[str]) -> str:
+        words = re.sub(r"\\[A-Za-z]+", lambda name: signs.get(name[0], name[0]), formula[0][1:-1])
+        return words if _parses(formula[0]) else formula[0]
+
+    signs = {latex.strip("$"): chr(sign) for sign, latex in _LATEX.items()}
+    return _MATHS.sub(spelled, text)
 
 
 @dataclass(frozen=True)
@@ -73,17 +114,22 @@ def _score_cells(table: pd.DataFrame, name: str) -> list[Cell]:
 
 
 def latex_table(table: pd.DataFrame) -> str:
-    """A `tabular` that needs no package."""
+    """A `tabular` for one column of a paper, which needs no package."""
+    shown = typeset(table.drop(columns=_NOT_FOR_PRINT, errors="ignore"))
+    sides = ["r" if numeric else "l" for numeric in shown.numeric]
 
-    def line(cells: tuple[Cell, ...]) -> str:
+    def line(cells: tuple[Cell, ...], width: int, anchor: str) -> str:
         texts = []
-        for cell in cells:
-            text = cell.text.translate(_LATEX)
+        for cell, side in zip(cells, sides, strict=True):
+            text, *more = lines_of(cell.text, width, lambda text: text.translate(_LATEX))
+            if more:
+                stacked = r" \\ ".join([text, *more])
+                text = rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
+            text = re.sub(r" \$\\pm\$ ([\d.]+)$", r"$_{\\pm\1}$", text)
             texts.append(rf"\textbf{{{text}}}" if cell.best else text)
         return " & ".join(texts) + r" \\"
 
-    shown = typeset(table.drop(columns=_NOT_FOR_PRINT, errors="ignore"))
-    alignment = "".join("r" if numeric else "l" for numeric in shown.numeric)
-    head = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", line(tuple(map(Cell, shown.header)))]
-    body = [r"\midrule", *map(line, shown.rows), r"\bottomrule", r"\end{tabular}"]
-    return "%\n".join([*_RULES, "\n".join([*head, *body]), ""])
+    header = line(tuple(map(Cell, shown.header)), _HEADING_WIDTH, "b")
+    head = [rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule", header, r"\midrule"]
+    body = [*(line(row, _TEXT_WIDTH, "t") for row in shown.rows), r"\bottomrule", r"\end{tabular}"]
+    return "%\n".join([*_RULES, _OPENING, "\n".join([*head, *body]), _CLOSING, ""])
