@@ -20,7 +20,7 @@ def test_file_reads_as_it_is_seen(case):
     text = " ".join(document.text.split())
     assert [wanted for wanted in case["must_contain"] if wanted not in text] == []
     assert [unwanted for unwanted in case["must_not_contain"] if unwanted in text] == []
-    assert document.warnings == ()
+    assert " ".join(document.warnings) == case.get("warning", "")
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if c["answer"]], ids=lambda case: case["file"])

@@ -18,7 +18,7 @@ from robust_qa.documents.pdf.calls import as_shown
 from robust_qa.documents.pdf.characters import Layer, seen_characters
 from robust_qa.documents.pdf.drawings import Drawings, drawings_on, within
 from robust_qa.documents.pdf.phrases import add_note, page_of
-from robust_qa.documents.pdf.streams import is_damaged
+from robust_qa.documents.pdf.streams import has_hidden_layers, is_damaged
 from robust_qa.documents.reflow import document_of
 from robust_qa.documents.reflow.lines import Page
 from robust_qa.files.reading import Unreadable
@@ -36,13 +36,13 @@ _XFA = "Its form shows only in Adobe Reader and was not read; print it to PDF fr
 
 
 def read_pdf(data: bytes, name: str) -> Document:
-    damaged = is_damaged(data)
+    damaged, layered = is_damaged(data), has_hidden_layers(data)
     pages, characters = [], 0
     with _opened(data) as pdf:
         check_pages(len(pdf))
         for number in range(1, len(pdf) + 1):
             try:
-                pages.append(_read_page(pdf, number))
+                pages.append(_read_page(pdf, number, layered))
             except pdfium.PdfiumError:
                 pages.append(Page(fault="Damage hides all of"))
             if number % 10 == 0:
@@ -92,11 +92,11 @@ def _opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
         raise Unreadable("it is damaged or no PDF; get it again") from None
 
 
-def _read_page(pdf: pdfium.PdfDocument, number: int) -> Page:
+def _read_page(pdf: pdfium.PdfDocument, number: int, layered: bool) -> Page:
     sheet, notes = flat_page(pdf, number)
     with closing(sheet):
         size = sheet.get_size()
-        drawings = drawings_on(sheet)
+        drawings = drawings_on(sheet, layered)
         characters, layer = seen_characters(sheet, drawings)
         page = Page() if layer is Layer.GARBLED else page_of(characters, *size)
         for note, box in notes:

@@ -24,13 +24,14 @@ def flat_page(pdf: pdfium.PdfDocument, number: int) -> tuple[pdfium.PdfPage, lis
         kind = raw.FPDFAnnot_GetSubtype(annotation)
         if kind == raw.FPDF_ANNOT_STRIKEOUT:
             strokes += _strokes(annotation)
+        drawn |= kind == raw.FPDF_ANNOT_SQUARE  # which may cover text
         if kind not in _WITH_TEXT:
             continue
         if note := _as_note(pdf, annotation, kind):
             box = raw.FS_RECTF()
             raw.FPDFAnnot_GetRect(annotation, box)
             notes.append((note, (box.left, box.top, box.right, box.bottom)))
-        if note or raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+        if note is not None or raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
             raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
         drawn = True
     if drawn:
@@ -59,19 +60,26 @@ def _strokes(annotation: Any) -> Iterator[Box]:
         yield min(xs), level - 0.25, max(xs) - min(xs), 0.5
 
 
-def _as_note(pdf: pdfium.PdfDocument, annotation: Any, kind: int) -> str:
+def _as_note(pdf: pdfium.PdfDocument, annotation: Any, kind: int) -> str | None:
+    """None where it is to be read as it is drawn."""
     if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
         return ""
     form = pdf.formenv
-    if form and raw.FPDFAnnot_GetFormFieldType(form, annotation) in _TO_TICK:
+    field = form and raw.FPDFAnnot_GetFormFieldType(form, annotation)
+    if field in _TO_TICK:
         return TICKED if raw.FPDFAnnot_IsChecked(form, annotation) else UNTICKED
+    if field == raw.FPDF_FORMFIELD_LISTBOX:  # it draws all its options
+        options = range(raw.FPDFAnnot_GetOptionCount(form, annotation))
+        chosen = (one for one in options if raw.FPDFAnnot_IsOptionSelected(form, annotation, one))
+        return ", ".join(_string(raw.FPDFAnnot_GetOptionLabel, form, annotation, n) for n in chosen)
     if raw.FPDFAnnot_GetAP(annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, None, 0) > 2:
-        return ""
-    return _string(annotation, b"V" if kind == raw.FPDF_ANNOT_WIDGET else b"Contents")
+        return None
+    key = b"V" if kind == raw.FPDF_ANNOT_WIDGET else b"Contents"
+    return _string(raw.FPDFAnnot_GetStringValue, annotation, key) or None
 
 
-def _string(annotation: Any, key: bytes) -> str:
-    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+def _string(getter: Any, *arguments: Any) -> str:
+    size = getter(*arguments, None, 0)
     buffer = (ctypes.c_ushort * (size // 2))()
-    raw.FPDFAnnot_GetStringValue(annotation, key, buffer, size)
+    getter(*arguments, buffer, size)
     return " ".join(bytes(buffer)[:-2].decode("utf-16-le", "replace").split())

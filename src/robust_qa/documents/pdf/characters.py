@@ -11,6 +11,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from robust_qa.documents.pdf.calls import character_boxes, character_colours
+from robust_qa.documents.pdf.covers import hidden
 from robust_qa.documents.pdf.drawings import Drawings, struck_out, within
 from robust_qa.documents.reflow.lines import HYPHEN
 
@@ -72,6 +73,7 @@ def seen_characters(page: pdfium.PdfPage, drawings: Drawings) -> tuple[Character
     seen = (right > 0) & (left < width) & (bottom > 0) & (top < height)
     over_scan = bool(invisible.any()) and len(drawings.pictures) > 0
     seen &= ~struck_out(boxes, drawings.lines())
+    seen &= ~hidden(text_page, inked, boxes, invisible, drawings)
     doubtful = (greys > _NEARLY_WHITE) | invisible
     for bar in drawings.dark_bars():
         doubtful |= within(boxes, bar)

@@ -1,8 +1,11 @@
 """A page's pictures, which may hold text, and its lines and bars, which may cancel some."""
 
 import ctypes
+import math
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -15,6 +18,7 @@ from robust_qa.documents.pdf.calls import as_shown, plain
 _THICKEST_LINE = 3.5  # points, with the margin that PDFium adds
 _DARK = 60  # of 255
 _MOST_DEPTH = 15  # of forms within forms
+_KINDS = raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_TEXT
 
 _OF_PAGE = plain(raw.FPDFPage_GetObject, raw.FPDF_PAGEOBJECT)
 _KIND = plain(raw.FPDFPageObj_GetType, ctypes.c_int)
@@ -28,6 +32,28 @@ class Drawings:
     pictures: np.ndarray
     paths: list[Any]  # PDFium's handles
     path_boxes: np.ndarray
+    texts: list[Any]
+    # Where each picture, path and text comes in the order of drawing.
+    picture_order: np.ndarray
+    path_order: np.ndarray
+    order_of_texts: np.ndarray
+    page_area: float
+    has_hidden_layers: bool
+
+    @cached_property
+    def text_order(self) -> dict[int, float]:
+        return dict(zip(map(address, self.texts), self.order_of_texts.tolist(), strict=True))
+
+    def covers(self) -> Iterator[tuple[float, np.ndarray, bool]]:
+        """The order and box of all that may hide earlier text, and whether it is a picture."""
+        first = self.order_of_texts.min(initial=np.inf)
+        for order, box in zip(self.picture_order.tolist(), self.pictures, strict=True):
+            # Some programs put a scan's text under its picture.
+            if order > first and np.prod(box[2:] - box[:2]) < self.page_area / 2:
+                yield order, box, True
+        for index in self._filled(self.path_order > first, _THICKEST_LINE):
+            if not raw.FPDFPageObj_HasTransparency(self.paths[index]):
+                yield self.path_order[index], self.path_boxes[index], False
 
     def curves(self) -> int:
         return sum(count for count in map(raw.FPDFPath_CountSegments, self.paths) if count > 8)
@@ -37,39 +63,54 @@ class Drawings:
         return self.path_boxes[(bottom - top < _THICKEST_LINE) & (right - left > bottom - top)]
 
     def dark_bars(self) -> Iterator[np.ndarray]:
-        colour, filled, stroked = (
-            [ctypes.c_uint() for _ in range(4)],
-            ctypes.c_int(),
-            ctypes.c_int(),
-        )
-        sizes = self.path_boxes[:, 2:] - self.path_boxes[:, :2]
-        for index in np.flatnonzero(sizes.min(axis=1) > 2 * _THICKEST_LINE).tolist():
-            raw.FPDFPath_GetDrawMode(path := self.paths[index], filled, stroked)
-            if filled.value and raw.FPDFPageObj_GetFillColor(path, *colour):
+        colour = [ctypes.c_uint() for _ in range(4)]
+        for index in self._filled(np.True_, 2 * _THICKEST_LINE):
+            if raw.FPDFPageObj_GetFillColor(path := self.paths[index], *colour):
                 is_box = raw.FPDFPath_CountSegments(path) <= 5
                 if is_box and max(part.value for part in colour[:3]) < _DARK:
                     yield self.path_boxes[index]
 
+    def _filled(self, among: Any, least_size: float) -> Iterator[int]:
+        filled, stroked = ctypes.c_int(), ctypes.c_int()
+        sizes = self.path_boxes[:, 2:] - self.path_boxes[:, :2]
+        for index in np.flatnonzero(among & (sizes.min(axis=1) > least_size)).tolist():
+            if raw.FPDFPath_GetDrawMode(self.paths[index], filled, stroked) and filled.value:
+                yield index
 
-def drawings_on(page: pdfium.PdfPage) -> Drawings:
+
+def drawings_on(page: pdfium.PdfPage, has_hidden_layers: bool = False) -> Drawings:
     handle, count = ctypes.byref(page.raw.contents), raw.FPDFPage_CountObjects(page)
-    objects, kinds, bounds = _leaves(list(map(_OF_PAGE, repeat(handle), range(count))))
-    boxes, is_path = as_shown(bounds, page), kinds == raw.FPDF_PAGEOBJ_PATH
-    paths = [objects[index] for index in np.flatnonzero(is_path).tolist()]
-    return Drawings(boxes[kinds == raw.FPDF_PAGEOBJ_IMAGE], paths, boxes[is_path])
+    objects, kinds, bounds, order = _leaves(list(map(_OF_PAGE, repeat(handle), range(count))))
+    boxes = as_shown(bounds, page)
+    pictures, paths, texts = (np.flatnonzero(kinds == kind) for kind in _KINDS)
+    return Drawings(
+        boxes[pictures],
+        [objects[index] for index in paths.tolist()],
+        boxes[paths],
+        [objects[index] for index in texts.tolist()],
+        order[pictures],
+        order[paths],
+        order[texts],
+        math.prod(page.get_size()),
+        has_hidden_layers,
+    )
 
 
-def _leaves(objects: list[Any], depth: int = 0) -> tuple[list[Any], np.ndarray, np.ndarray]:
-    """All but the text, each with its kind and its left, top, right and bottom."""
+def address(handle: Any) -> int:
+    return int.from_bytes(bytes(handle), sys.byteorder)
+
+
+def _leaves(objects: list[Any], depth: int = 0) -> tuple[list[Any], Any, Any, Any]:
+    """Each with its kind, its left, top, right and bottom (not of a text), and its order."""
     kinds = np.fromiter(map(_KIND, objects), int, len(objects))
     others = np.flatnonzero(kinds != raw.FPDF_PAGEOBJ_TEXT)
-    objects, kinds = [objects[index] for index in others.tolist()], kinds[others]
     sides = left, top, right, bottom = [ctypes.c_float() for _ in range(4)]
     pointers, found = list(map(ctypes.byref, (left, bottom, right, top))), []
-    for one in objects:
-        _BOUNDS(one, *pointers)
+    for index in others.tolist():
+        _BOUNDS(objects[index], *pointers)
         found.append([side.value for side in sides])
-    bounds = np.array(found).reshape(-1, 4)
+    bounds, order = np.zeros((len(objects), 4)), np.arange(len(objects), dtype=float)
+    bounds[others] = np.array(found).reshape(-1, 4)
     for index in np.flatnonzero(kinds == raw.FPDF_PAGEOBJ_FORM).tolist():
         if depth < _MOST_DEPTH:
             form = objects[index]
@@ -77,7 +118,8 @@ def _leaves(objects: list[Any], depth: int = 0) -> tuple[list[Any], np.ndarray, 
             inner = _leaves([raw.FPDFFormObj_GetObject(form, n) for n in range(count)], depth + 1)
             objects, kinds = objects + inner[0], np.concatenate([kinds, inner[1]])
             bounds = np.concatenate([bounds, _placed(inner[2], form)])
-    return objects, kinds, bounds
+            order = np.concatenate([order, index + inner[3] / max(count, 1)])
+    return objects, kinds, bounds, order
 
 
 def _placed(bounds: np.ndarray, form: Any) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 import zlib
 from base64 import a85decode
+from contextlib import suppress
 
 from robust_qa.files.reading import MB, too_large
 
@@ -10,6 +11,7 @@ MOST_STREAM_BYTES = 64 * MB  # unpacked; PDFium takes twenty times a page's stre
 
 _START = re.compile(rb"stream(?<!endstream)(?:\r\n|\r|\n)")
 _LOST_SECTOR = bytes(128)
+_LAYER_OFF = re.compile(rb"/OFF\s*\[?\s*\d|(Base|View)State\s*/OFF")
 _NO_TEXT = re.compile(rb"/Subtype\s*/(Image|\w*Type\dC)|/EmbeddedFile|/Length1")
 
 
@@ -25,6 +27,16 @@ def is_damaged(data: bytes) -> bool:
         if not _NO_TEXT.search(entries := between.rpartition(b" obj")[2]):
             damaged |= not _is_sound(data[start.end() : end], entries)
     return damaged or _has_lost_sector(data[end:])
+
+
+def has_hidden_layers(data: bytes) -> bool:
+    """PDFium draws no layer that is switched off, but gives its text, and does not say which."""
+    objects = [data]
+    for packed in re.finditer(rb"/ObjStm\b", data):
+        if start := _START.search(data, packed.end()):
+            with suppress(zlib.error):
+                objects.append(_inflated(data[start.end() : data.find(b"endstream", start.end())]))
+    return any(b"/OFF" in some and _LAYER_OFF.search(some) for some in objects)
 
 
 def _has_lost_sector(objects: bytes) -> bool:

@@ -13,14 +13,13 @@ from lxml import etree
 from robust_qa.documents.document import TICKED, UNTICKED, Document
 from robust_qa.documents.markup import html_text, xml_part
 from robust_qa.documents.word.numbering import Numbering, W, value_of
+from robust_qa.documents.word.symbols import as_shown
 from robust_qa.files.reading import Unreadable
 
 _OFF = (None, "0", "false", "off", "none")
 _UNSEEN = {"del", "moveFrom", "instrText", "Fallback", "rt", "sdtPr", "pPr", "rPr", "tcPr", "trPr"}
 _SIGNS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
 _IN_EQUATION = {"den": "/{}", "sup": "<sup>{}</sup>", "rad": "√{}", "d": "({})"}
-_WINGDINGS = {"FE": TICKED, "FD": TICKED, "78": TICKED, "FC": "✓"}
-_WINGDINGS |= dict.fromkeys(["A8", "6F", "70", "71", "72"], UNTICKED)
 _PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|SECTIONPAGES)\b")
 _STRICT = b"http://purl.oclc.org/ooxml/wordprocessingml/main"  # the same under another name
 _SCAN = 35 * 914_400**2  # square inches in Word's units: most of a page within its margins
@@ -35,9 +34,11 @@ def read_word(data: bytes, name: str) -> Document:
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> Document:
-    def parts(kind: str) -> list[Any]:
+    def parts(pattern: str) -> list[Any]:
         names = sorted(set(archive.namelist()))
-        found = (part for part in names if re.fullmatch(rf"word/(?:{kind})\d*\.xml", part))
+        found = (
+            part for part in names if re.fullmatch(rf"word/(?:{pattern})\d*\.xml(\.rels)?", part)
+        )
         return [xml_part(archive, part, {_STRICT: W[1:-1].encode()}) for part in found]
 
     nothing = [etree.Element("none")]
@@ -54,8 +55,18 @@ def _read(archive: zipfile.ZipFile, name: str) -> Document:
         for number, key in enumerate(list(writer.notes), 1)
         if key in notes
     ]
+    targets = {
+        link.get("Id"): re.escape(Path(link.get("Target", "")).stem)
+        for links in parts("_rels/document")
+        for link in links
+    }
+    has_even = any(value_of(one, "evenAndOddHeaders") not in _OFF for one in parts("settings"))
     headers, footers = (
-        dict.fromkeys(html_text(writer.html(part)) for part in parts(kind))
+        dict.fromkeys(
+            html_text(writer.html(part))
+            for link in _shown(body, kind, has_even)
+            for part in parts(f"{targets.get(link)}(?!\\d)")
+        )
         for kind in ("header", "footer")
     )
     margins = [
@@ -64,6 +75,21 @@ def _read(archive: zipfile.ZipFile, name: str) -> Document:
     ]
     whole = "\n".join(filter(None, [*margins[0], text, *cited, *margins[1]]))
     return Document(name, Path(name), whole, warnings=tuple(_not_read(body)))
+
+
+def _shown(body: Any, kind: str, has_even: bool) -> Iterator[str]:
+    """The links to the headers or footers in use. A file keeps those that were switched off."""
+    links: dict[str, str] = {}  # a section inherits those that it does not name
+    for section in body.iterfind(f".//{W}sectPr"):
+        for reference in section.iterchildren(f"{W}{kind}Reference"):
+            link = next(value for key, value in reference.items() if key.endswith("}id"))
+            links[reference.get(f"{W}type", "default")] = link
+        used = {
+            "first": value_of(section, "titlePg") not in _OFF,
+            "default": True,
+            "even": has_even,
+        }
+        yield from (links[page] for page in used if used[page] and page in links)
 
 
 def _not_read(body: Any) -> Iterator[str]:
@@ -85,6 +111,7 @@ class _Writer:
         self.notes: list[tuple[str, str]] = []  # in the order in which they are cited
         self.fields: list[bool] = []  # for each open field, whether its text shows from here on
         self.codes: list[str] = []
+        self.joining = ""  # the text of paragraphs whose end has been deleted
 
     def html(self, element: Any) -> str:
         tag = _tag(element)
@@ -101,7 +128,9 @@ class _Writer:
             return f"<sup>{len(self.notes)}</sup>"
         match tag:
             case "t":
-                return escape(element.text or "") if all(self.fields) else ""
+                text, font = element.text or "", element.getparent().find(f"{W}rPr/{W}rFonts")
+                text = text if font is None else as_shown(text, font.get(f"{W}ascii"))
+                return escape(text) if all(self.fields) else ""
             case "p":
                 return self._paragraph(element)
             case "r":
@@ -111,7 +140,8 @@ class _Writer:
             case "fldChar":
                 return self._field(element)
             case "sym":
-                return _symbol(element)
+                code = int(element.get(f"{W}char", "20"), 16)
+                return escape(as_shown(chr(code), element.get(f"{W}font")))
         return _SIGNS.get(tag) or _IN_EQUATION.get(tag, "{}").format(self._inside(element))
 
     def _inside(self, element: Any) -> str:
@@ -127,10 +157,14 @@ class _Writer:
         return None
 
     def _paragraph(self, paragraph: Any) -> str:
-        inside, style = self._inside(paragraph), value_of(paragraph, "pPr", "pStyle")
-        if not inside and any(
-            value_of(paragraph, "pPr", "rPr", mark) for mark in ("del", "moveFrom", "vanish")
-        ):
+        before, self.joining = self.joining, ""
+        inside, style = before + self._inside(paragraph), value_of(paragraph, "pPr", "pStyle")
+        is_deleted = any(value_of(paragraph, "pPr", "rPr", mark) for mark in ("del", "moveFrom"))
+        following = next(paragraph.itersiblings(f"{W}p", f"{W}tbl", f"{W}sdt"), None)
+        if is_deleted and following is not None and _tag(following) == "p":
+            self.joining = inside
+            return ""
+        if not inside and (is_deleted or value_of(paragraph, "pPr", "rPr", "vanish")):
             return ""
         name = self._setting(paragraph, style, "pPr", "numPr", "numId")
         level = self._setting(paragraph, style, "pPr", "numPr", "ilvl") if name else None
@@ -190,10 +224,3 @@ def _nearest(element: Any, tag: str) -> Iterator[Any]:
     """Rows and cells can be wrapped in content controls."""
     for child in element.iterchildren(etree.Element):
         yield from [child] if _tag(child) == tag else _nearest(child, tag)
-
-
-def _symbol(element: Any) -> str:
-    code = element.get(f"{W}char", "20").upper()
-    if element.get(f"{W}font", "").startswith("Wingdings"):
-        return _WINGDINGS.get(code[-2:], " ")
-    return " " if code.startswith("F0") else escape(chr(int(code, 16)))
