@@ -1,6 +1,7 @@
 """Fill a row for each file, several at once, and none twice."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cache, partial
@@ -35,6 +36,8 @@ def rows_of(
             if isinstance(document, Failure):
                 log.warning("%s", document.message)
                 cells = [Cell(document.name, h, reason=document.message) for h in fields.columns]
+                if fields.items and not cells:
+                    cells = fields.items.blank_row(document.name, document.message)
             else:
                 for warning in document.warnings:
                     log.warning("%s: %s", document.name, warning)
@@ -47,7 +50,13 @@ def rows_of(
 
 
 def row_of(fields: Fields, document: str, cells: Sequence[Cell]) -> Row:
-    return Row(fields.document_heading, document, cells, fields.headings)
+    by_row: dict[int | None, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        by_row[cell.row].append(cell)
+    own, heading = by_row.pop(None, []), fields.document_heading
+    headings = fields.items.headings if fields.items else ()
+    items = [Row(heading, document, by_row[row], headings) for row in sorted(by_row)]  # type: ignore[type-var]
+    return Row(heading, document, own, fields.headings, items)
 
 
 def _as_json(filled: Callable[[], list[list[Cell]]], number: int) -> Rows:
@@ -55,5 +64,6 @@ def _as_json(filled: Callable[[], list[list[Cell]]], number: int) -> Rows:
 
 
 def _restored(fields: Fields, values: Rows, **rest: Any) -> Cell:
-    rest |= {"kind": fields.columns[rest["field"]].kind, "choices": ()}
+    kinds = fields.items.kinds if fields.items and rest["row"] else fields.kinds
+    rest |= {"kind": kinds[rest["field"]], "choices": ()}
     return Cell(values=tuple(Value(**value) for value in values), **rest)

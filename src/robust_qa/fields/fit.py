@@ -15,6 +15,7 @@ from robust_qa.fields.copied.fit import LearnedCopy, usual_weights
 from robust_qa.fields.copied.plan import can_gain, read_where_it_helps
 from robust_qa.fields.familiar import Familiar
 from robust_qa.fields.findings import findings_of
+from robust_qa.fields.items.fit import learn_items
 from robust_qa.fields.model import Fields
 from robust_qa.fields.text import Text
 from robust_qa.fields.ways import Labels, Outcomes, best_ways, with_other_columns
@@ -46,6 +47,24 @@ def are_fields(examples: Sequence[Example]) -> bool:
 
 def learn_table(
     table: FieldTable, settings: Adaptation, device: str | None = None, budget: Budget | None = None
+) -> FittedTable:
+    if not table.items:
+        return _learn_fields(table, settings, device, budget)
+    own = learn_items(table.items, table.documents, settings.seed)
+    findings = findings_of(own.columns, {}, {"start": None, "blend": 0.0, "read": []})
+    figures = own.figures | {"by_column": findings.candidates.set_index("field")["F1"].to_dict()}
+    if any(example.status != Status.UNLABELLED for example in table.examples):
+        fitted = _learn_fields(table, settings, device, budget)
+    else:
+        familiar = Familiar.of(list({label.text: None for label in own.columns[0].labels}))
+        fields = Fields({}, {}, tuple(table.headings), table.document_heading, familiar=familiar)
+        fitted = FittedTable(findings, fields=fields)
+    fitted.findings.choice["line_items"] = figures
+    return replace(fitted, fields=replace(fitted.fields, items=own.items))
+
+
+def _learn_fields(
+    table: FieldTable, settings: Adaptation, device: str | None, budget: Budget | None
 ) -> FittedTable:
     labels, without = labels_of(table, settings.seed), settings.without
     outcomes = best_ways(labels, without)

@@ -7,6 +7,7 @@ from robust_qa.documents import Document
 from robust_qa.fields.column import Column
 from robust_qa.fields.confidence import Calibration, marked
 from robust_qa.fields.familiar import Familiar
+from robust_qa.fields.items.model import CHECK_BELOW, Items
 from robust_qa.fields.reading import SpanReader, question_for
 from robust_qa.fields.text import Text
 from robust_qa.tables.cells import Cell
@@ -25,6 +26,7 @@ class Fields:
     check_below: float = 0.95  # a confidence
     familiar: Familiar = Familiar()
     reads: bool = False  # whether any column asks a reader
+    items: Items | None = None
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -39,7 +41,7 @@ class Fields:
         return None
 
     def fill(self, documents: Sequence[Document], reader: SpanReader | None) -> list[list[Cell]]:
-        """Each document's cells, in the order of the user's headings."""
+        """Each document's cells, in the order of the user's headings, and then its items'."""
         texts = [Text(document) for document in documents]
         rows = self._rows(texts, reader, self.columns)
         return [self._marked(text, row) for text, row in zip(texts, rows, strict=True)]
@@ -58,9 +60,11 @@ class Fields:
     def _marked(self, text: Text, row: dict[str, Cell]) -> list[Cell]:
         document, is_unlike = text.document, self.familiar.is_unlike(text)
         doubts = [_UNLIKE, *document.warnings] if is_unlike else document.warnings
+        own = [self.calibrations[h].of(row[h]) for h in self.headings if h in row]
         cells = []
-        for heading in filter(row.__contains__, self.headings):
-            cell = marked(self.calibrations[heading].of(row[heading]), self.check_below, doubts)
+        for cell in own + (self.items.fill(text) if self.items else []):
+            threshold = max(self.check_below, CHECK_BELOW) if cell.row else self.check_below
+            cell = marked(cell, threshold, doubts)
             if is_unlike:  # the confidence was not fitted to such documents
                 cell = replace(cell, confidence=min(cell.confidence, 0.5))
             if any(found.text and document.is_scanned(found.start) for found in cell.values):

@@ -12,6 +12,7 @@ from robust_qa.errors import UserError
 from robust_qa.fields.column import Arrays
 from robust_qa.fields.confidence import Calibration
 from robust_qa.fields.familiar import Familiar
+from robust_qa.fields.items.model import Items
 from robust_qa.fields.model import Fields
 from robust_qa.fields.ways import COLUMNS
 
@@ -30,6 +31,9 @@ def stored(fields: Fields) -> tuple[dict[str, Any], Arrays]:
     arrays |= {name: familiar.pop(name) for name in Familiar.ARRAYS}
     described = {"format": FORMAT, **vars(fields), "columns": columns, "familiar": familiar}
     del described["calibrations"]
+    if fields.items:
+        described["items"], own = fields.items.stored()
+        arrays |= {f"items.{name}": array for name, array in own.items()}
     return described, arrays
 
 
@@ -63,6 +67,8 @@ def _restored(described: dict[str, Any], arrays: Arrays) -> Fields:
         columns[column.heading], calibrations[column.heading] = column, calibration
     shared: dict[str, Any] = {name: arrays[name] for name in Familiar.ARRAYS if name in arrays}
     described["familiar"] = Familiar(**described["familiar"], **shared)
+    if described.get("items"):
+        described["items"] = Items.restored(described["items"], _under("items.", arrays))
     return Fields(columns, calibrations, tuple(described.pop("headings")), **described)
 
 

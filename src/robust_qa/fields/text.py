@@ -49,8 +49,8 @@ class Words:
     stem: np.ndarray
 
     @classmethod
-    def of(cls, text: str) -> "Words":
-        parts = _TOKEN.split(text)  # spaces and tokens in turn
+    def of(cls, text: str, token_pattern: re.Pattern[str] = _TOKEN) -> "Words":
+        parts = token_pattern.split(text)  # spaces and tokens in turn
         edges = np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)))
         numbers: dict[str, int] = {}
         tokens = [numbers.setdefault(token, len(numbers)) for token in parts[1::2]]
