@@ -1,52 +1,69 @@
-"""The F1 that bf16 and the int8 export lose. Every reader always answers."""
+"""What int8 rounding, token pruning and bf16 cost each reader. Every reader always answers."""
 
 import argparse
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from robust_qa import Reader
-from robust_qa.hub import DEFAULT_MODEL, locate_model
+from robust_qa.hub import DEFAULT_MODEL, locate_model, read_architecture
+from robust_qa.model import export
 from robust_qa.model.checkpoint import load_model
 from robust_qa.model.predict import predict
 from robust_qa.questions.labels.inputs import read_inputs
 from robust_qa.task.examples import Example
 from robust_qa.task.metrics import score_answer
 
-FP32_STRIDE = 4  # fp32 is slow, and differs little
+MODELS = [
+    DEFAULT_MODEL,
+    "distilbert/distilbert-base-uncased-distilled-squad",
+    "deepset/bert-base-cased-squad2",
+]
+FORMS = "rounded", "pruned", "fp32"
 
 
-def f1(reader: Reader, examples: Sequence[Example]) -> np.ndarray:
-    answers = zip(examples, reader.answer_examples(examples), strict=True)
-    return np.array([score_answer(example, best.text)[0] for example, (best,) in answers])
+def answers(reader: Reader, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
+    """Their texts and their F1."""
+    texts = [best.text for (best,) in reader.answer_examples(examples)]
+    scores = [score_answer(example, text)[0] for example, text in zip(examples, texts, strict=True)]
+    return np.array(texts), np.array(scores)
 
 
-def in_words(change: np.ndarray) -> str:
-    half = 1.96 * change.std(ddof=1) / len(change) ** 0.5
-    return f"{change.mean():+.2f} ±{half:.2f} on {len(change)} questions"
+def other_forms(usual: Reader, folder: Path, forms: Sequence[str]) -> Iterator[Reader]:
+    """Any architecture is pruned here, to show why most are not."""
+    for form in forms:
+        if form == "fp32":
+            yield replace(usual, predict=partial(predict, load_model(folder)))
+            continue
+        kinds = (read_architecture(folder).kind,)
+        with tempfile.TemporaryDirectory() as out, patch.object(export, "EXPORTS_WELL", kinds):
+            export.export_int8(folder, Path(out), every_token=form == "rounded")
+            yield Reader.load(out, always_answer=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("export", type=Path)
-    parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="that the export was made from")
+    parser.add_argument("files", type=Path, nargs="+", help="labelled questions")
+    parser.add_argument("--models", nargs="+", default=MODELS)
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS[:2])
     options = parser.parse_args()
 
-    usual, small = (Reader.load(m, always_answer=True) for m in (options.model, options.export))
-    exact = replace(usual, predict=partial(predict, load_model(locate_model(options.model))))
-    by_bf16, by_export = [], []
-    for file in options.files:
-        examples = read_inputs([file], {}, ())
-        scores = f1(usual, examples)
-        by_export.append(f1(small, examples) - scores)
-        by_bf16.append(scores[::FP32_STRIDE] - f1(exact, examples[::FP32_STRIDE]))
-        print(f"{file}: F1 {scores.mean():.1f}, export {in_words(by_export[-1])}", flush=True)
-    print(f"Reader against fp32: {in_words(np.concatenate(by_bf16))}")
-    print(f"the export against Reader: {in_words(np.concatenate(by_export))}")
+    examples = [example for file in options.files for example in read_inputs([file], {}, ())]
+    for model in options.models:
+        usual = Reader.load(model, always_answer=True)
+        texts, f1 = answers(usual, examples)
+        print(f"{model}: F1 {f1.mean():.2f} on {len(examples)} questions", flush=True)
+        readers = other_forms(usual, locate_model(model), options.forms)
+        for form, reader in zip(options.forms, readers, strict=True):
+            own_texts, own_f1 = answers(reader, examples)
+            change, changed = own_f1 - f1, (own_texts != texts).mean()
+            half = 1.96 * change.std(ddof=1) / len(change) ** 0.5
+            print(f"  {form}: {change.mean():+.2f} ±{half:.2f}, {changed:.1%} changed", flush=True)
 
 
 if __name__ == "__main__":

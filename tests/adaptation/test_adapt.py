@@ -347,12 +347,16 @@ def test_fit_gives_the_reader_that_adapt_saves_and_writes_nothing(
 
 def test_an_export_is_used_unless_it_loses(tmp_path, start, adapted, monkeypatch):
     assert adapted.export_loss["f1"] > 90
-    assert json.loads(saved(adapted.model.parent)[1])["export"]
+    assert not json.loads(saved(adapted.model.parent)[1])["export"]  # of a DistilBERT
+    monkeypatch.setattr(export, "EXPORTS_WELL", ("distilbert",))
+    (tmp_path / "same").mkdir()
+    examples = examples_from_rows(crates(16), no_answer=["none"])
+    assert export.export_with_loss(adapted.model, tmp_path / "same", examples, None)["kept"]
     export_int8 = export.export_int8
     monkeypatch.setattr(export, "export_int8", lambda _, to, examples: export_int8(start, to))
     result = robust_qa.adapt(crates(48), tmp_path, model=start, no_answer="none", settings=EAGER)
     assert not json.loads(saved(tmp_path)[1])["export"]
-    assert "loses too much" in result.report.read_text()
+    assert "could lose answers" in result.report.read_text()
 
 
 def test_a_card_from_before_cards_had_a_checksum_gives_way_and_is_kept(tmp_path, start):

@@ -19,6 +19,7 @@ from robust_qa.model.export import calibration, export_int8, pruning
 from robust_qa.model.export.calibration import calibration_windows
 from robust_qa.model.export.int8 import rounded_weights
 from robust_qa.model.loading import load_runner
+from robust_qa.model.manifest import EXPORTS_WELL
 from robust_qa.model.predict import predict
 from robust_qa.task.examples import Example
 
@@ -28,6 +29,7 @@ LONG = [Example("long", "What does the loft hold?", " ".join(e.context for e in 
 @pytest.fixture(autouse=True)
 def brief_calibration(monkeypatch):
     monkeypatch.setattr(calibration, "_TOKENS", 3000)
+    monkeypatch.setattr("robust_qa.model.export.EXPORTS_WELL", ("distilbert",))  # the tiny model
 
 
 def logits_of(folder, kind="distilbert"):
@@ -81,6 +83,14 @@ def test_pruning_keeps_the_answer_that_a_probe_can_see_coming(tmp_path, monkeypa
 def test_a_model_with_fields_keeps_every_token(tmp_path, monkeypatch):
     (tmp_path / "full").mkdir()
     (tmp_path / "full/fields.npz").touch()
+    model = tiny_model(width=32)
+    exact = predict(model, windows_of(LONG, train=False))
+    exported = pruned_logits(model, tmp_path, {1 / 2: 0.0}, monkeypatch)
+    assert np.std(exact - exported) < 0.05 * np.std(exact)
+
+
+def test_an_architecture_that_does_not_bear_pruning_keeps_every_token(tmp_path, monkeypatch):
+    monkeypatch.setattr("robust_qa.model.export.EXPORTS_WELL", EXPORTS_WELL)
     model = tiny_model(width=32)
     exact = predict(model, windows_of(LONG, train=False))
     exported = pruned_logits(model, tmp_path, {1 / 2: 0.0}, monkeypatch)

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from robust_qa.model import fast_form as fast_form_module
 from robust_qa.model.export import calibration
 from robust_qa.model.fast_form import fast_form
 from robust_qa.model.manifest import UnexportableError, exported_files
+from robust_qa.model.settings import ReaderSettings
 
 
 @pytest.fixture(autouse=True)
@@ -35,10 +35,15 @@ def made(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
+def tiny_folder(tmp_path_factory):
+    return save_tiny_model(tmp_path_factory.mktemp("tiny"), "roberta")
+
+
+@pytest.fixture(scope="module")
 def adapted(tmp_path_factory):
     """A model with fields, and its export beside it, as `adapt` leaves them."""
     out = tmp_path_factory.mktemp("adapted")
-    save_tiny_model(out / "model")
+    save_tiny_model(out / "model", "roberta")
     (out / "model/fields.json").write_text("its fields")
     (out / "model/fields.npz").write_text("their weights")
     (out / "model-onnx").mkdir()
@@ -61,7 +66,7 @@ def test_the_export_beside_a_model_is_used_with_its_fields_after_both_were_copie
 @pytest.mark.parametrize(
     "change",
     [
-        lambda model: tiny_model(seed=1).save_pretrained(model),
+        lambda model: tiny_model("roberta", seed=1).save_pretrained(model),
         lambda model: (model / "fields.npz").write_text("other weights"),
         lambda model: (model / "fields.json").unlink(),
         lambda model: (model.with_name("model-onnx") / "tokenizer.json").unlink(),
@@ -85,7 +90,7 @@ def test_a_gpu_and_a_measured_loss_get_the_model_itself(model, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     assert fast_form(model) == model != fast_form(model, "cpu")
     for folder in (model, model.with_name("model-onnx")):
-        (folder / "robust_qa.json").write_text(json.dumps({"export": False}))
+        ReaderSettings(export=False).save(folder)
     assert fast_form(model, "cpu") == model
 
 
@@ -100,14 +105,49 @@ def test_a_model_that_cannot_be_exported_is_tried_once(tiny_folder, made, monkey
 
 
 def test_a_model_that_rounding_would_spoil_answers_as_it_is(tmp_path, made):
-    model = tiny_model()
+    model = tiny_model("roberta")
     with torch.no_grad():  # attention so sharp that the least rounding turns it elsewhere
-        for block in model.distilbert.transformer.layer:
-            block.attention.q_lin.weight *= 1000
-            block.attention.v_lin.weight *= 10
-    model.save_pretrained(folder := save_tiny_model(tmp_path / "brittle"))
+        for block in model.roberta.encoder.layer:
+            block.attention.self.query.weight *= 1000
+            block.attention.self.value.weight *= 10
+    model.save_pretrained(folder := save_tiny_model(tmp_path / "brittle", "roberta"))
     assert fast_form(folder) == fast_form(folder) == folder
     assert made == [folder]
+
+
+@pytest.mark.parametrize("kind", ["distilbert", "bert"])
+def test_other_architectures_answer_as_they_are_even_with_an_export_at_hand(
+    kind, tmp_path, monkeypatch, made
+):
+    folder = save_tiny_model(tmp_path / "model", kind, width=32)
+    assert fast_form(folder) == folder and made == []
+    with monkeypatch.context() as earlier:
+        earlier.setattr(fast_form_module, "EXPORTS_WELL", (kind,))
+        shutil.copytree(fast_form(folder), tmp_path / "model-onnx")
+    assert fast_form(folder) == folder
+
+
+def test_an_export_that_passed_a_looser_check_is_made_and_checked_again(tiny_folder, monkeypatch):
+    assert fast_form(tiny_folder) != tiny_folder
+    monkeypatch.setattr(fast_form_module, "MOST_ROUNDING_ERROR", 0)
+    assert fast_form(tiny_folder) == tiny_folder
+
+
+def test_without_a_cache_answer_leaves_no_copy_of_the_model(tiny_folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROBUST_QA_NO_CACHE", "1")
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/note.txt").write_text("Ann rang.")
+    line = ["answer", "--model", tiny_folder, "--question", "Who?", "--documents"]
+    assert CliRunner().invoke(main, list(map(str, [*line, tmp_path / "notes"]))).exit_code == 0
+    assert list(tmp_path.glob("cache/**/*")) == []
+
+
+def test_no_other_user_can_open_the_cached_exports_nor_earlier_ones(tiny_folder):
+    exports = fast_form(tiny_folder).parent
+    assert exports.stat().st_mode & 0o777 == 0o700
+    exports.chmod(0o755)
+    fast_form(tiny_folder, wait=False)
+    assert exports.stat().st_mode & 0o777 == 0o700
 
 
 def test_a_cache_that_cannot_be_written_costs_only_speed(tiny_folder, tmp_path, caplog):

@@ -15,7 +15,11 @@ ONNX_FILE = "reader-int8.onnx"
 MANIFEST, FORMAT = "export.json", 2
 SETTINGS_FILE, FIELDS_FILE = "robust_qa.json", "fields.npz"
 SETTINGS = SETTINGS_FILE, FIELDS_FILE, "fields.json"  # what decides answers, besides the weights
-MOST_ROUNDING_ERROR = 0.15  # of the logits' spread; the default model's is 0.04
+# Of the logits' spread. Noise of this size costs about 0.4 F1; the default models' is 0.04 to 0.05.
+MOST_ROUNDING_ERROR = 0.1
+# The architectures whose exports were measured to stay within 0.5 F1, pruning included. DistilBERT
+# loses over 2 by pruning, and up to 0.9 by rounding alone (benchmarks/rounding.py).
+EXPORTS_WELL = ("roberta",)
 _DESCRIPTIONS = "config.json", "tokenizer_config.json", "README.md"
 _WEIGHTS = "config.json", "model*.safetensors", "*token*.json", "vocab.*", "merges.txt", "*.model"
 

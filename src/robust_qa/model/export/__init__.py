@@ -22,7 +22,13 @@ from robust_qa.model.export.fused import RoundedModel, can_fuse, fused_graph, ro
 from robust_qa.model.export.pruning import Probe, fit_probe, shares_by_block
 from robust_qa.model.export.traced import quantised_trace
 from robust_qa.model.layers import blocks_of
-from robust_qa.model.manifest import FIELDS_FILE, ONNX_FILE, copied_files, write_manifest
+from robust_qa.model.manifest import (
+    EXPORTS_WELL,
+    FIELDS_FILE,
+    ONNX_FILE,
+    copied_files,
+    write_manifest,
+)
 from robust_qa.model.onnx_runtime import open_session, run_window, run_windows
 from robust_qa.model.predict import predict
 from robust_qa.progress import progress
@@ -47,7 +53,8 @@ def export_int8(
     few = few_of(windows)
     if can_fuse(model.config):
         # Fields weigh the logits of any span, likely or not.
-        every_token = every_token or (source / FIELDS_FILE).is_file()
+        every_token |= (source / FIELDS_FILE).is_file()
+        every_token |= model.config.model_type not in EXPORTS_WELL
         shares = {} if every_token else shares_by_block(model.config.num_hidden_layers)
         seen = calibrate(model, few)
         rounded, exact = rounded_model(model, seen), seen.logits
