@@ -6,10 +6,13 @@ from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pytest
 from babel.dates import format_date
 from babel.numbers import format_currency
 
+from robust_qa.fields.copied.features import text_spans
+from robust_qa.fields.text import Words
 from robust_qa.values import Kind, Reading, cell_counts, learn_kind, stored_kind
 
 CASES = Path(__file__).parents[1] / "cases" / "values.jsonl"
@@ -273,6 +276,15 @@ def test_an_identifier_takes_the_columns_separators():
     kind = learned(["555-12-30", "612-00-45", "883-09-17"])
     assert read(kind, "No. «701 55 28»").value == "701-55-28"
     assert read(kind, "No. «70155»").value == "70155"
+    assert read(kind, "No. «2023-001»").value == "2023-001"
+
+
+@pytest.mark.parametrize("value", ["दिल्ली", "AA+", "BB-", "€"])
+def test_a_word_with_its_vowel_signs_a_grade_and_a_currency_are_candidates(value):
+    text = f"It says {value} here"
+    words = Words.of(text)
+    spans = text_spans(words, np.zeros(len(words)), np.zeros(len(words)), 2)
+    assert value in [text[start:end] for start, end in spans.places]
 
 
 def test_a_currencys_sign_is_its_code_in_a_column_of_codes():

@@ -12,10 +12,9 @@ from robust_qa.documents import Document
 from robust_qa.documents.sentences import sentence_around
 from robust_qa.fields.linear import Features, code_of, hashed
 from robust_qa.tables.cells import Value
+from robust_qa.task.words import TOKEN
 from robust_qa.values import Kind
 
-_UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff"  # Thai, Chinese and Japanese: a character at a time
-_TOKEN = re.compile(rf"([^\W{_UNSPACED}]+|\S)")
 _DIGIT, _RUN = re.compile(r"\d"), re.compile(r"(.)\1+")
 _STEM = 5  # letters
 
@@ -49,7 +48,7 @@ class Words:
     stem: np.ndarray
 
     @classmethod
-    def of(cls, text: str, token_pattern: re.Pattern[str] = _TOKEN) -> "Words":
+    def of(cls, text: str, token_pattern: re.Pattern[str] = TOKEN) -> "Words":
         parts = token_pattern.split(text)  # spaces and tokens in turn
         edges = np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)))
         numbers: dict[str, int] = {}

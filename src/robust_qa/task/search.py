@@ -9,6 +9,7 @@ import numpy as np
 
 from robust_qa.task.examples import Example
 from robust_qa.task.windows import Windows
+from robust_qa.task.words import WORD
 
 EVERY_WINDOW = 1_000_000  # a search that leaves nothing out
 USUAL_SEARCH = 3  # windows, besides the opening; more gained no F1
@@ -19,8 +20,6 @@ _FEWEST_LONG = 20  # questions on such documents
 _MOST_WORDS = 128  # of a question; each costs a pass over the windows
 _SATURATION = 1.2  # BM25's k1
 
-_UNSPACED = "\u0e00-\u0eff\u2e80-\u9fff"  # Thai, Chinese and Japanese: a character at a time
-_WORD = re.compile(rf"(?=\w)[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _ENDING = re.compile(r"(?<=\w{3})(ies|ied|ing|es|ed|[sey])$")
 # Documents seldom use these, so BM25 would take them for the question's most telling words.
 _ASKING = re.compile(r"wh(at|ich|om?|ose|en|ere|y)|how|do|does|did", re.IGNORECASE)
@@ -35,7 +34,7 @@ def _stem(word: str) -> str:
 
 def _places_of_stems(text: str) -> dict[str, list[int]]:
     places = defaultdict(list)
-    for word in _WORD.finditer(text):
+    for word in WORD.finditer(text):
         places[_stem(word[0])].append(word.start())
     return places
 
@@ -47,7 +46,7 @@ def word_match(examples: Sequence[Example], windows: Windows) -> np.ndarray:
     ends = windows.passage_spans[windows.first + windows.size - 1, 1]
     for index in np.flatnonzero(np.diff(windows.window_bounds) > 1).tolist():
         rows, places = windows.of_example(index), places_in(examples[index].context)
-        words = _WORD.findall(examples[index].question)[:_MOST_WORDS]
+        words = WORD.findall(examples[index].question)[:_MOST_WORDS]
         for stem in sorted({_stem(word) for word in words if not _ASKING.fullmatch(word)}):
             before, through = np.searchsorted(places.get(stem, []), [starts[rows], ends[rows]])
             counts = through - before

@@ -3,22 +3,9 @@
 from robust_qa.values.counting import cell_counts
 from robust_qa.values.dates import DateKind
 from robust_qa.values.durations import DurationKind
-from robust_qa.values.kind import Kind, Mention, Reading
+from robust_qa.values.kind import Kind, Reading
 from robust_qa.values.learning import kind_name, learn_kind, located, stored_kind
 from robust_qa.values.numbers import NumberKind
-from robust_qa.values.text import TextKind
 
-__all__ = [
-    "DateKind",
-    "DurationKind",
-    "Kind",
-    "Mention",
-    "NumberKind",
-    "Reading",
-    "TextKind",
-    "cell_counts",
-    "kind_name",
-    "learn_kind",
-    "located",
-    "stored_kind",
-]
+__all__ = ["DateKind", "DurationKind", "Kind", "NumberKind", "Reading"]
+__all__ += ["cell_counts", "kind_name", "learn_kind", "located", "stored_kind"]

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import product
 from typing import Any, Self
 
-from robust_qa.values.folding import folded
-from robust_qa.values.kind import TWO_WAYS, Kind, Mention, ParsedKind
+from robust_qa.task.words import folded
+from robust_qa.values.kind import TWO_WAYS, Mention, ParsedKind
 from robust_qa.values.languages import MONTH_LANGUAGES, any_of, months, spelled, units, words
 from robust_qa.values.neighbours import Oddity, beside
 from robust_qa.values.tokens import DASH, DASHES, LETTER, ending_at
@@ -54,7 +54,7 @@ _RANGE_STARTS = [
     for pattern in (*_YEARLESS, rf"{_START}(?P<a>\d\d?)[/.](?P<b>\d\d?)", rf"{_START}(?<!:){_DAY}")
 ]
 _RANGE_GOES_ON = re.compile(rf"(?:{DASH}|{_TO})\Z", re.I)
-_CUT_BEFORE = re.compile(rf"{LETTER}+\Z|(?<!\w)\d (?=\Z)")
+_CUT_BEFORE, _DIGIT_BEFORE = re.compile(rf"{LETTER}+\Z"), re.compile(r"(?:\w+|\b\d )\Z")
 _CUT_AFTER = re.compile(r"(?!T\d\d:)\w+|[/.]\d+")
 _SHIFT = re.compile(rf"({LETTER}+)['’]?\s+{any_of(words('shifts'))}\s+(?:the\s+)?\Z", re.I)
 _COUNTS = re.compile(r" \d\d (?:[a-z]|\d\d(?![:.\d]))")  # March 20, 12 months after
@@ -125,9 +125,8 @@ class DateKind(ParsedKind):
         year, month = int(end.meaning[:4]), end.meaning[5:7]
         for pattern in _RANGE_STARTS:
             if found := ending_at(pattern, text, end.start):
-                for own in (
-                    (year, year - 1) if found.groupdict().keys() & {"name", "a"} else (year,)
-                ):
+                has_month = bool(found.groupdict().keys() & {"name", "a"})
+                for own in (year, year - has_month):
                     meaning = self._read(found, day_first, y=str(own), m=month)
                     if meaning and meaning < end.meaning:
                         yield Mention(*found.span("start"), meaning, doubt=end.doubt)
@@ -142,13 +141,8 @@ class DateKind(ParsedKind):
                     yield Mention(*found.span(), folded(found[0]), doubt=NO_YEAR)
 
     def oddities(self, text: str, mention: Mention) -> Iterator[Oddity]:
-        before = ending_at(_CUT_BEFORE, text, mention.start)
-        if (
-            before
-            and before[0][0].isdigit()
-            and not re.match(r"\d\D", text[mention.start : mention.end])
-        ):
-            before = None  # only a day of one digit can have lost another
+        one_digit = re.match(r"\d\D", text[mention.start : mention.end])  # it may have lost another
+        before = ending_at(_DIGIT_BEFORE if one_digit else _CUT_BEFORE, text, mention.start)
         for cut in filter(None, (before, _CUT_AFTER.match(text, mention.end))):
             yield beside(cut[0].strip(), re.sub(rf"{LETTER}+", "a", cut[0])[:2])
         if (shift := ending_at(_SHIFT, text, mention.start)) and shift[1].lower() in units():
@@ -166,17 +160,11 @@ class DateKind(ParsedKind):
     def details(self, value: str) -> set[Any]:
         return set()
 
-    def write(self, mention: Mention, span: str = "") -> str:
+    def write(self, mention: Mention, span: str) -> str:
         if mention.doubt == NO_YEAR:
             return " ".join(span.split())
         written = _formatted(self, mention.meaning, self.date_format, self.language)
         return written.upper() if self.case == "upper" else written
-
-    def respelled(self, value: str, column: Kind) -> str:
-        if not isinstance(column, DateKind) or column.doubt or self.doubt:
-            return value
-        mention = column.in_cell(value)
-        return self.write(mention) if mention and column.day_first != self.day_first else value
 
     def size(self, meaning: str) -> float | None:
         try:

@@ -76,7 +76,7 @@ class DurationKind(ParsedKind):
         mention = only_mention(self, value)
         return {mention.unit == "business day"} if mention else set()
 
-    def write(self, mention: Mention, span: str = "") -> str:
+    def write(self, mention: Mention, span: str) -> str:
         amounts = _amounts(mention.meaning)
         if len(amounts) > 1:  # a year and a day
             parts = amounts.items()

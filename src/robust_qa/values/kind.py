@@ -8,13 +8,13 @@ from datetime import date
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
-from robust_qa.values import places
-from robust_qa.values.folding import folded, marks
+from robust_qa.task.words import folded
 from robust_qa.values.neighbours import Oddity, beside, code
-from robust_qa.values.places import Span
+from robust_qa.values.places import Span, best_places, marks
 from robust_qa.values.tokens import ending_at
 
 SPELLINGS = " | "  # between the accepted spellings of one value
+HABITS = "day_first", "decimal_comma"
 TWO_WAYS = "{} can be read in two ways, and your table did not show which is meant."
 
 _GOES_ON, _BEGAN = re.compile(r"[-/.]?\w+|[+#]+|-(?![\w-])"), re.compile(r"\w+[-/.]?\Z")
@@ -70,12 +70,27 @@ class Kind:
 
     def places(self, value: str, text: str) -> list[Span]:
         """Each place where a table's value stands. A near match has a meaning of its own."""
-        return places.best_places(value.split(SPELLINGS), text)
+        return best_places(value.split(SPELLINGS), text)
+
+    def mention_at(self, text: str, start: int, end: int) -> Mention | None:
+        return Mention(start, end, "")
 
     def read(self, text: str, start: int, end: int) -> Reading:
         """A span, with what stands around it in its document."""
-        mention = Mention(start, end, "")
-        return Reading(self.written(text[start:end]), self._doubt(text, mention))
+        if not (mention := self.mention_at(text, start, end)):
+            value = self.written(text[start:end])
+            return Reading(value, f"Check {value}: it could not be read as one whole {self.name}.")
+        span, usual = text[mention.start : mention.end], self.neighbours or ()
+        doubts = [
+            odd.doubt.replace("{}", " ".join(span.split()))
+            for odd in self.oddities_of(text, mention)
+            if code(odd.key) not in usual and code(odd.sort) not in usual
+        ]
+        return Reading(self.write(mention, span), doubts[0] if doubts else None)
+
+    def oddities_of(self, text: str, mention: Mention) -> list[Oddity]:
+        guessed = [Oddity(mention.doubt, mention.doubt)] if mention.doubt else []
+        return guessed if self.neighbours is None else [*guessed, *self.oddities(text, mention)]
 
     def oddities(self, text: str, mention: Mention) -> Iterator[Oddity]:
         """What may change this value. A code, unlike a name, is wrong if it is cut."""
@@ -86,18 +101,8 @@ class Kind:
             if cut and words:
                 yield beside(cut[0], re.sub(r"\w+", "a", cut[0]))
 
-    def oddities_at(self, text: str, start: int, end: int) -> list[Oddity]:
-        return list(self.oddities(text, Mention(start, end, "")))
-
-    def _doubt(self, text: str, mention: Mention) -> str | None:
-        usual = self.neighbours or ()
-        oddities = [Oddity(mention.doubt, mention.doubt)] if mention.doubt else []
-        if self.neighbours is not None:
-            oddities += self.oddities(text, mention)
-        for odd in oddities:
-            if code(odd.key) not in usual and code(odd.sort) not in usual:
-                return odd.doubt.replace("{}", " ".join(text[mention.start : mention.end].split()))
-        return None
+    def write(self, mention: Mention, span: str) -> str:
+        return self.written(span)
 
     def written(self, text: str) -> str:
         """A document's span as the column would have it."""
@@ -129,15 +134,12 @@ class Kind:
 
 @dataclass(frozen=True, kw_only=True)
 class ParsedKind(Kind):
-    """Dates, numbers and durations: `find` reads them, and `write` gives them the column's form."""
+    """Dates, numbers and durations: each has a `find` that reads them, and a `write` of its own."""
 
     settled: bool = True  # the labelled documents showed how to read 03/04/20, or 1.250
     follows_document: bool = True  # but a document's own clear values say more
 
     def find(self, text: str) -> list[Mention]:
-        raise NotImplementedError
-
-    def write(self, mention: Mention, span: str = "") -> str:
         raise NotImplementedError
 
     def fills(self, value: str, mention: Mention) -> bool:
@@ -147,6 +149,13 @@ class ParsedKind(Kind):
 
     def completed(self, text: str, mention: Mention) -> Mention:
         return mention
+
+    def respelled(self, value: str, column: Kind) -> str:
+        if not isinstance(column, type(self)) or column.doubt or self.doubt:
+            return value
+        mention = column.in_cell(value)
+        differs = any(vars(self).get(habit) != vars(column).get(habit) for habit in HABITS)
+        return self.write(mention, value) if mention and differs else value
 
     def scan(self, text: str) -> list[Mention]:
         return list(_scanned(self, text))
@@ -159,19 +168,6 @@ class ParsedKind(Kind):
         touched = [mention for mention in touched if mention[:2] == (start, end)] or touched
         is_one = len({mention.meaning for mention in touched}) == 1
         return self.completed(text, touched[0]) if is_one else None
-
-    def read(self, text: str, start: int, end: int) -> Reading:
-        if mention := self.mention_at(text, start, end):
-            value = self.write(mention, text[mention.start : mention.end])
-            return Reading(value, self._doubt(text, mention))
-        value = self.written(text[start:end])
-        return Reading(value, f"Check {value}: it could not be read as one whole {self.name}.")
-
-    def oddities_at(self, text: str, start: int, end: int) -> list[Oddity]:
-        if not (mention := self.mention_at(text, start, end)):
-            return []
-        guess = [Oddity(mention.doubt, mention.doubt)] if mention.doubt else []
-        return [*guess, *self.oddities(text, mention)]
 
     @cached_property
     def for_cells(self) -> Self:

@@ -20,10 +20,9 @@ from robust_qa.values.text import TextKind
 from robust_qa.values.tokens import WORD
 
 Labelled = Sequence[tuple[Sequence[str], str]]  # a document's values, and its text
-
 Parsed = TypeVar("Parsed", bound=ParsedKind)
 
-KINDS: dict[str, Any] = {"date": DateKind, "duration": DurationKind, "number": NumberKind}
+_PLAIN = DateKind(), DurationKind(), NumberKind()
 _MOST_CELLS = 0.65  # the share that makes a column's kind; the rest are remarks and mistakes
 _MOST_DOCUMENTS = 64  # more say nothing new about their habits
 _CODE = re.compile(r"0\d+|\d{16,}|(?=.*\d)[A-Za-z\d]+(?:[-/_][A-Za-z\d]+)+|[A-Z]+\d{4,}")
@@ -82,11 +81,11 @@ def learn_kind(cells: Sequence[Sequence[str]], texts: Sequence[str]) -> Kind:
 
 
 def _with_neighbours(kind: Kind, labelled: Labelled) -> Kind:
-    found = [
-        [kind.oddities_at(text, *place) for place in kind.places(value, text)]
-        for cell, text in labelled
-        for value in cell
-    ]
+    guarded, found = replace(kind, neighbours=()), []
+    for cell, text in labelled:
+        for value in cell:
+            mentions = [guarded.mention_at(text, *place) for place in guarded.places(value, text)]
+            found.append([guarded.oddities_of(text, own) for own in mentions if own])
     if not any(found):
         return kind
     usual = neighbours.usual([places for places in found if places]) - {TWO_WAYS}
@@ -95,13 +94,10 @@ def _with_neighbours(kind: Kind, labelled: Labelled) -> Kind:
 
 def kind_name(value: str) -> str:
     """What one cell looks like, without its column."""
-    return next((name for name in ("date", "duration", "number") if _is_a(name, value)), "text")
-
-
-def _is_a(name: str, value: str) -> bool:
-    kind = KINDS[name]()
-    mention = kind.in_cell(value)
-    return mention is not None and kind.fills(value, mention)
+    for kind in _PLAIN:
+        if (mention := kind.in_cell(value)) and kind.fills(value, mention):
+            return kind.name
+    return "text"
 
 
 def _are_codes(values: Sequence[str], labelled: Labelled) -> bool:
@@ -297,7 +293,9 @@ def _case(text: str) -> str:
 
 def stored_kind(stored: dict[str, Any]) -> Kind:
     """Release 0.5.0 stored the attributes of all kinds with each."""
-    kind = KINDS.get(stored["name"], TextKind if "case" in stored else Kind)
+    classes: dict[str, type[Kind]] = {kind.name: type(kind) for kind in _PLAIN}
+    kind = classes.get(stored["name"], TextKind if "case" in stored else Kind)
     known = {own.name for own in fields(kind) if own.init}
     lists = {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
-    return kind(**{name: value for name, value in (stored | lists).items() if name in known})
+    own: dict[str, Any] = stored | lists
+    return kind(**{name: own[name] for name in known & own.keys()})

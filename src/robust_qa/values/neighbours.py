@@ -17,6 +17,7 @@ from robust_qa.values.tokens import DASHES, LETTER, Token, tokens_after, tokens_
 _PUNCTUATION = set(".,;:!?*_=…“”‘()")
 _SIGNS = words("minus") | words("credit")
 _JOINING = words("to") | words("and") | words("minus") | set(DASHES + "/+×x")
+_BETWEEN = "(", ")", "a", "an"
 _CLAUSE_END = re.compile(
     r"\d(?![\w ]{0,2} (?:week|month|day))|;|\n\n|(?<=\w{3})\.\s|\.\s+(?=[A-Z])"
 )
@@ -58,9 +59,8 @@ def other_numbers(text: str, start: int, end: int) -> Iterator[Oddity]:
     """As in "2-3 years", "$5 to $7", "two and a half" and "three two-year terms"."""
     for side in (tokens_before(text, start), tokens_after(text, end)):
         near = [token.text.lower() for token in side if not currency(token.text)]
-        first, second, *_ = [
-            word for word in near if word not in ("(", ")", "a", "an") and word not in units()
-        ] + ["", ""]
+        telling = [word for word in near if word not in _BETWEEN and word not in units()]
+        first, second, *_ = *telling, "", ""
         if first in _JOINING and _is_count(second):
             yield Oddity("range", "Check {}: it seems to be one part of a range or a sum.")
         elif _is_count(first) and not first.isdecimal() and near[0] in (first, "a", "an"):

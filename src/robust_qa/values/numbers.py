@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from robust_qa.values import amounts, neighbours
-from robust_qa.values.kind import TWO_WAYS, Kind, Mention, ParsedKind
+from robust_qa.values.kind import TWO_WAYS, Mention, ParsedKind
 from robust_qa.values.languages import CURRENCY_SIGNS, any_of, currency, table, words
 from robust_qa.values.neighbours import Oddity
 from robust_qa.values.tokens import DASH, LETTER, ending_at, tokens_after
@@ -136,7 +136,7 @@ class NumberKind(ParsedKind):
         own = unit_name(self.prefix or self.suffix)
         return bool(own and mention.unit) and unit_name(mention.unit) not in (own, *self.same_units)
 
-    def write(self, mention: Mention, span: str = "") -> str:
+    def write(self, mention: Mention, span: str) -> str:
         if self._is_code(span):
             return span
         number = Decimal(mention.meaning)
@@ -155,13 +155,6 @@ class NumberKind(ParsedKind):
         if self.decimals or not digits.isdigit():
             return False
         return (digits[0] == "0" and len(digits) > 1) or len(digits) > _EXCEL_DIGITS
-
-    def respelled(self, value: str, column: Kind) -> str:
-        if not isinstance(column, NumberKind) or column.doubt or self.doubt:
-            return value
-        mention = column.in_cell(value)
-        differs = column.decimal_comma != self.decimal_comma
-        return self.write(mention, value) if mention and differs else value
 
     def size(self, meaning: str) -> float | None:
         return float(meaning) if re.fullmatch(r"-?\d+(\.\d+)?", meaning) else None

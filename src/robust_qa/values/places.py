@@ -2,14 +2,22 @@
 
 import re
 
-from robust_qa.task.words import cuts_a_word
-from robust_qa.values.folding import folded, folded_with_offsets, marks
+from robust_qa.task.words import cuts_a_word, folded
 
 Span = tuple[int, int]
 
 _NEAR = 88  # percent of the letters that a near match has in common with the value
 _FEWEST_LETTERS = 10  # in a shorter value, one other letter makes another name
 _DIGITS = re.compile(r"\d+")
+# A grade's sign, a number's, and a single decimal point.
+_MARKS = re.compile(
+    r"\b[A-Z]{1,3}\d?([-−–+#]+)\s*\Z|\A\s*([-−])(?=\d)|(?<![\d.])\d+(\.\d+)(?![.\d]*\d)", re.I
+)
+
+
+def marks(text: str) -> str:
+    """What tells `C+` from `C-`, and `A-1.25` from `A-12.5`. Plain words have none."""
+    return re.sub("[−–]", "-", "".join(map("".join, _MARKS.findall(text))))
 
 
 def best_places(spellings: list[str], text: str) -> list[Span]:
@@ -31,7 +39,7 @@ def exact_places(value: str, text: str) -> list[Span]:
     wanted = folded(value)
     if not wanted:
         return []
-    letters, offsets = folded_with_offsets(text)
+    letters, offsets = folded.with_offsets(text)
     spans = []
     at = letters.find(wanted)
     while at >= 0:
@@ -89,7 +97,7 @@ def near_places(value: str, text: str) -> list[Span]:
     from rapidfuzz import fuzz
 
     wanted = folded(value)
-    letters, offsets = folded_with_offsets(text)
+    letters, offsets = folded.with_offsets(text)
     if sum(map(str.isalpha, wanted)) < _FEWEST_LETTERS or len(letters) < len(wanted):
         return []
     best = fuzz.partial_ratio_alignment(wanted, letters, score_cutoff=_NEAR - 8)

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from robust_qa.task.words import folded
 from robust_qa.values.amounts import CURRENCY
-from robust_qa.values.folding import folded
 from robust_qa.values.kind import SPELLINGS, Kind
 from robust_qa.values.languages import currency
 from robust_qa.values.places import Span, best_places, given_name_first
@@ -43,13 +43,14 @@ class TextKind(Kind):
 
     def written(self, text: str) -> str:
         text = super().written(text)
-        if self.currencies and (name := currency(text)):
-            return _code_of(name)
+        if self.currencies and (sign := currency(text)):
+            return _code_of(sign)
         signs = list(filter(str.isalnum, text))
         if self.template == "*":
             text = "".join(signs)
         elif self.template and self.template.count("#") == len(signs):
-            text = self.template.replace("#", "{}").format(*signs)
+            formed = self.template.replace("#", "{}").format(*signs)
+            text = formed if self.is_same(formed, text) else text  # 2023-001 is not 202-3001
         if self.case == "upper":
             text = text.upper()
         elif self.case == "lower":

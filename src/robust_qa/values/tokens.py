@@ -21,7 +21,8 @@ class Token(NamedTuple):
 
 
 def _tokens(text: str) -> list[Token]:
-    tokens, at = [], 0
+    tokens: list[Token] = []
+    at = 0
     while len(tokens) < 4 and (found := _TOKEN.match(text, at)):
         tokens.append(Token(found[2], not found[1]))
         at = found.end()

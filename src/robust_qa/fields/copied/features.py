@@ -21,6 +21,7 @@ _ASKING = Words.of(
     "what which who whom when where why how is are was were do does did the a of"
 ).stem
 _OPENING_SIGNS, _CLOSING_SIGNS = (Words.of(signs).word for signs in ("( # $", ") . %"))
+_GRADES, _CURRENCIES = Words.of("+ - #").word, Words.of("$ € £ ¥ ₹").word
 _BRACKETS, _CELL_BORDER = Words.of("( )").word, code_of("|")
 
 
@@ -58,9 +59,12 @@ def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int
     attached = words.starts[at] == _near(words.ends, at, -1)
     can_open = is_word | np.isin(words.word[at], _OPENING_SIGNS) & ~attached
     can_close = is_word | np.isin(words.word[at], _CLOSING_SIGNS) & attached
-    first, size = np.flatnonzero(can_open)[:, None], np.arange(longest)
+    can_close |= np.isin(words.word[at], _GRADES) & attached & ~np.append(attached[1:], False)
+    alone = np.isin(words.word[at], _CURRENCIES)  # a column of currencies has EUR for €
+    first, size = np.flatnonzero(can_open | alone)[:, None], np.arange(longest)
     last = np.minimum(first + size, len(at) - 1)
-    row, size = np.nonzero((at[last] - at[first] == size) & can_close[last])
+    fits = can_open[first] & can_close[last] | alone[first] & (size == 0)
+    row, size = np.nonzero((at[last] - at[first] == size) & fits)
     first, last = first[row, 0], first[row, 0] + size
 
     def total(values: np.ndarray) -> np.ndarray:

@@ -6,12 +6,13 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 from heapq import merge
 from itertools import accumulate, islice
 from typing import NamedTuple
 
 from robust_qa.task.examples import NOWHERE, Answer
+from robust_qa.task.words import Folding
 
 _NEAR = 10  # characters: a match this close to the offset beats a better one far away
 _SHORT = 3  # characters: "no" inside "know" is chance, "bank" inside "banks" is not
@@ -233,10 +234,6 @@ def _utf8_bytes(character: str) -> int:
     return len(character.encode(errors="surrogatepass"))
 
 
-def _folded_length(character: str) -> int:
-    return len(_fold(character))
-
-
 @lru_cache(maxsize=8)  # a passage's questions come together
 def _running_count(context: str, width: Callable[[str], int]) -> list[int]:
     """At index i, the count up to and including character i."""
@@ -248,16 +245,11 @@ def _index_at(context: str, count: int, width: Callable[[str], int]) -> int:
     return bisect_left(_running_count(context, width), count + 1)
 
 
-@cache
-def _fold(character: str) -> str:
+@Folding
+def _as_typed(character: str) -> str:
     """The character without what typing or tokenising changes: case, spaces, curly quotes."""
     decomposed = unicodedata.normalize("NFKD", character).translate(_TYPOGRAPHY)
     return "".join(decomposed.casefold().split())
-
-
-@lru_cache(maxsize=4)
-def _folded(text: str) -> str:
-    return "".join(map(_fold, _soft_hyphens(text)))
 
 
 @lru_cache(maxsize=4)
@@ -288,13 +280,10 @@ def _exact_matches(context: str, text: str, origin: int) -> Iterator[Answer]:
 
 
 def _loose_matches(context: str, text: str, origin: int) -> Iterator[Answer]:
-    haystack, needle = _folded(context), _folded(text)
-    if not needle or needle not in haystack:
-        return
-    counts = _running_count(_soft_hyphens(context), _folded_length)
-    folded_origin = counts[min(origin, len(context)) - 1] if origin else 0
-    for at in _occurrences(haystack, needle, folded_origin):
-        start, last = bisect_left(counts, at + 1), bisect_left(counts, at + len(needle))
+    haystack, offsets = _as_typed.with_offsets(_soft_hyphens(context))
+    needle = _as_typed(_soft_hyphens(text))
+    for at in _occurrences(haystack, needle, int(offsets.searchsorted(origin))):
+        start, last = int(offsets[at]), int(offsets[at + len(needle) - 1])
         yield Answer(context[start : last + 1], start)
 
 
