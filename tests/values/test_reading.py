@@ -212,6 +212,17 @@ UNLISTED = [
     ("term", "for 1 year + 6 months", "18 months"),
     ("term", "for 2 x 12 months", None),
     ("term", "for 10 days (business)", "10 business days"),
+    ("total", "TOTAL 312.40 in your favour", "-312.40"),
+    ("total", "TOTAL ./. 312.40", None),
+    ("total", "TOTAL 312.40 (credit note)", None),
+    ("total", "TOTAL ( 312.40 )", None),
+    ("total", "TOTAL 312.40   CR", None),
+    ("total", "TOTAL 312.40 in euros", None),
+    ("total", "TOTAL 312.40      NOK", None),
+    ("total", "TOTAL Naira 312.40", None),
+    ("rent", "Rent per term: $5,000", None),
+    ("rent", "Rent: $1,700 in cash per person", None),
+    ("weight", "Weight (lbs): 40.5", None),
     ("day", "due 30 days after 5 May 2031", None),
     ("day", "due 1 5 May 2031", "2031-05-15"),
     ("day", "due l5 May 2031", "2031-05-15"),
@@ -227,6 +238,10 @@ UNLISTED = [
 def test_a_spelling_that_nobody_listed_is_right_or_doubted(column, text, value):
     sure = {reading.value for reading in readings(KINDS[column], text) if not reading.doubt}
     assert sure <= {value}
+
+
+def test_a_long_run_of_halves_is_read():
+    assert found(KINDS["term"], "half " * 2000 + "years") == ["6 months"]
 
 
 def test_a_neighbour_that_the_labelled_values_had_raises_no_doubt():

@@ -13,6 +13,8 @@ from robust_qa.values.languages import any_of, duration_in_words, units, words
 from robust_qa.values.neighbours import Oddity
 from robust_qa.values.tokens import WORD, ending_at, spelled_before
 
+Count = tuple[int, Decimal, bool, str]  # its start, its size, whether it is an ordinal, a doubt
+
 SIZES = {
     "year": (12, "month"),
     "month": (1, "month"),
@@ -148,13 +150,17 @@ def _parts(text: str) -> Iterator[Mention]:
         yield Mention(start, end, f"{plain(count * size)} {smallest}", unit, doubt)
 
 
-def _count(text: str, at: int, languages: tuple[str, ...]) -> tuple[int, Decimal, bool, str] | None:
-    """The number that ends here: its start, its size, whether it is an ordinal, and a doubt."""
+def _count(text: str, at: int, languages: tuple[str, ...]) -> Count | None:
+    """The number that ends here."""
     if half := ending_at(_HALF_BEFORE, text, at):
-        whole = _count(text, half.start(), languages)
+        whole = _whole_count(text, half.start(), languages)
         if not whole or text[whole[0] : half.start()].strip().lower() in words("one") - {"een"}:
             return whole[0] if whole else half.start(), Decimal("0.5"), False, ""
         return whole[0], whole[1] + Decimal("0.5"), False, ""
+    return _whole_count(text, at, languages)
+
+
+def _whole_count(text: str, at: int, languages: tuple[str, ...]) -> Count | None:
     digits, spelled = _in_digits(text, at), _in_words(text, at, languages)
     if not (found := digits or spelled):
         return None

@@ -11,7 +11,15 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from robust_qa.values.languages import any_of, currency, spelled, table, units, words
+from robust_qa.values.languages import (
+    any_of,
+    currency,
+    currency_names,
+    spelled,
+    table,
+    units,
+    words,
+)
 from robust_qa.values.tokens import DASHES, LETTER, Token, tokens_after, tokens_before
 
 _PUNCTUATION = set(".,;:!?*_=…“”‘()")
@@ -68,7 +76,10 @@ def other_numbers(text: str, start: int, end: int) -> Iterator[Oddity]:
 
 
 def around_a_number(text: str, start: int, end: int) -> Iterator[Oddity]:
-    for side, tokens in (("<", tokens_before(text, start)), (">", tokens_after(text, end))):
+    before, after = tokens_before(text, start), tokens_after(text, end)
+    if (before[0], after[0]) == (Token("("), Token(")")):
+        yield beside("( )", "brackets apart")
+    for side, tokens in (("<", before), (">", after)):
         first, second, third, _ = tokens
         in_brackets = first.text + third.text in ("()", ")(", "[]", "][")
         if in_brackets or (side + first.text == "<." and second.text.istitle()):  # (CR), Ksh.
@@ -86,10 +97,10 @@ def around_a_number(text: str, start: int, end: int) -> Iterator[Oddity]:
         elif not token or (word in ordinary and not first.touches):
             continue
         elif side == ">" and (word in words("per") or word in table("periods")):
-            if not _periods(text[end : end + 40]):  # which `rate` judges
+            if not _periods(clause(text, start, end)[1]):  # which `rate` judges
                 yield beside(f"{token} {second.text}".strip(), f"{key} {second.text}")
-        elif side == ">" or first.touches or len(token) <= 3 or word in _SIGNS:
-            # A longer word before a number only says what it is.
+        elif side == ">" or first.touches or len(token) <= 3 or word in _SIGNS | currency_names():
+            # Any other long word before a number only says what it is.
             yield beside(token, key, "word" if len(word) > 3 and token.islower() else "")
 
 
@@ -98,24 +109,28 @@ def _period_pattern() -> re.Pattern[str]:
     per, plain = any_of(words("per")), any_of(words("calendar"))
     return re.compile(
         rf"{per}\s*(?:{plain}\s+)?(?P<count>\w+[\s-])??(?P<unit>{any_of(units())})(?!-{LETTER})"
-        rf"|(?P<word>{any_of(table('periods'))})",
+        rf"|(?P<word>{any_of(table('periods'))})|(?<!as )\bper (?!cent)(?P<other>\w+)"
     )
 
 
 def _periods(text: str) -> list[str]:
-    return [
-        table("periods")[" ".join(found["word"].split())]
-        if found["word"]
-        else (found["count"] or "") + units()[found["unit"]][0]
-        for found in _period_pattern().finditer(text.casefold())
-    ]
+    periods = []
+    for found in _period_pattern().finditer(text.casefold()):
+        word = " ".join((found["word"] or found["other"] or "").split())
+        period = table("periods").get(word, word)
+        periods.append(period or (found["count"] or "") + units()[found["unit"]][0])
+    return periods
 
 
-def rate(text: str, start: int, end: int) -> Iterator[Oddity]:
-    """The period that an amount is for, as the nearest words on either side give it."""
+def clause(text: str, start: int, end: int) -> tuple[str, str]:
+    """What is said of a number: the text on either side, up to another number or sentence."""
     before = _CLAUSE_END.split(text[max(start - 70, 0) : start])[-1].rstrip().rpartition("\n")[2]
     after = _CLAUSE_END.split(text[end : end + 50])[0]
-    after = re.sub(r"\n(?![a-z]).*", "", after, flags=re.DOTALL)  # unless the sentence goes on
+    return before, re.sub(r"\n(?![a-z]).*", "", after, flags=re.DOTALL)  # a sentence may go on
+
+
+def rate(before: str, after: str) -> Iterator[Oddity]:
+    """The period that an amount is for, as the nearest words on either side give it."""
     if periods := " or ".join(sorted({*_periods(before)[-1:], *_periods(after)[:1]})):
         doubt = f"Check {{}}: it seems to be per {periods}, unlike the values in your table."
         yield Oddity(f"per {periods}", doubt)

@@ -12,7 +12,7 @@ from robust_qa.values import amounts, neighbours
 from robust_qa.values.kind import TWO_WAYS, Mention, ParsedKind
 from robust_qa.values.languages import CURRENCY_SIGNS, any_of, currency, table, words
 from robust_qa.values.neighbours import Oddity
-from robust_qa.values.tokens import DASH, LETTER, ending_at, tokens_after
+from robust_qa.values.tokens import DASH, LETTER, WORD, ending_at, tokens_after
 
 _EXCEL_DIGITS = 15
 _MEASURES = {name: name for name in table("measures").values()} | table("measures")
@@ -23,8 +23,9 @@ _CURRENCY_BEFORE = re.compile(rf"(?<!\d)(?<!\d ){amounts.CURRENCY}[\s|:)\]]{{1,6
 _CURRENCY_AFTER = re.compile(rf"[ |(]{{1,4}}{amounts.CURRENCY}\)?(?![\s|]*\d)")
 _CODES = {name.upper() for pair in table("currencies").items() for name in pair if len(name) == 3}
 _CURRENCIES = re.compile(rf"[{CURRENCY_SIGNS}]|(?=[A-Z]{{2}}){any_of(_CODES)}")
-_CREDIT_APART = re.compile(rf" *[|\n] *({any_of(words('credit'))}) *(?:[|\n]|\Z)", re.I)
-_MINUS_APART = re.compile(rf"\n({DASH})\n\Z")
+_CREDIT = re.compile(any_of(words("credit")), re.IGNORECASE)
+_CREDIT_BELOW = re.compile(rf" *\n *{_CREDIT.pattern} *(?:\n|\Z)", re.IGNORECASE)
+_MINUS_APART = re.compile(rf"(?:\n{DASH}\n|\./\. ?)\Z")
 _SCALED = re.compile(rf"(?<!\d){any_of(words('scaled'))}", re.IGNORECASE)
 _GROUPED = "Check {}: its digits may be grouped otherwise than in your other documents."
 
@@ -98,15 +99,18 @@ class NumberKind(ParsedKind):
 
     def oddities(self, text: str, mention: Mention) -> Iterator[Oddity]:
         start, end = mention[:2]
-        unit = mention.unit or _main_currency(text)
+        before, after = neighbours.clause(text, start, end)
+        said = [word for word in WORD.findall(f"{before} {after}") if _is_unit(word)]
+        unit = mention.unit or next(iter(said), "") or _main_currency(text)
         if unit and unit_name(unit) != unit_name(self.prefix or self.suffix):
             doubt = f"Check {{}}: it seems to be in {unit}, unlike the values in your table."
             yield Oddity(f"unit {unit_name(unit)}", doubt)
-        yield from neighbours.rate(text, start, end)
+        yield from neighbours.rate(before, after)
         yield from neighbours.other_numbers(text, start, end)
         yield from neighbours.around_a_number(text, start, end)
-        if sign := _CREDIT_APART.match(text, end) or ending_at(_MINUS_APART, text, start, 3):
-            yield neighbours.beside(sign[1], "sign apart")
+        sign = _CREDIT_BELOW.match(text, end) or ending_at(_MINUS_APART, text, start, 4)
+        if sign := sign or _CREDIT.search(after):
+            yield neighbours.beside(sign[0].strip(), "sign apart")
         if scale := _SCALED.search(text, max(start - 1500, 0), end + 20):
             yield Oddity("scaled", f'Check the size of {{}}: the document says "{scale[0]}".')
 
@@ -182,6 +186,10 @@ class NumberKind(ParsedKind):
         digits = ("#,##0" if self.grouping else "0") + ("." + "0" * self.decimals).rstrip(".")
         prefix, suffix = (f'"{affix}"' if affix else "" for affix in (self.prefix, self.suffix))
         return prefix + digits + ("%" if self.suffix.strip() == "%" else suffix)
+
+
+def _is_unit(word: str) -> bool:
+    return len(word) > 1 and bool(currency(word) or word in _MEASURES)
 
 
 @lru_cache(maxsize=4)

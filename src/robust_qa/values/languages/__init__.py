@@ -90,6 +90,14 @@ def currencies() -> dict[str, str]:
     return {code: own.get(code.lower(), code) for code in codes} | own
 
 
+@cache
+def currency_names() -> frozenset[str]:
+    """Such as baht and rand. Too many are other words too for them to be read as currencies."""
+    from babel import Locale
+
+    return frozenset(name.split()[-1].lower() for name in Locale("en").currencies.values())
+
+
 @lru_cache(maxsize=1 << 12)
 def currency(word: str) -> str | None:
     name = currencies().get(word) or currencies().get(word.lower())
