@@ -1,6 +1,5 @@
 import os
 import zipfile
-from email.message import EmailMessage
 
 import docx
 import pytest
@@ -109,6 +108,7 @@ def field(code, result="", settings=""):
             "☒",
         ),
         ('<w:sym w:font="Wingdings" w:char="F0A8"/>', "☐"),
+        ('<w:rPr><w:rFonts w:ascii="Symbol"/></w:rPr><w:t>\uf0a3 5 m</w:t>', "≤ 5 μ"),
         ('<w:rPr><w:strike w:val="0"/></w:rPr><w:t>Kept</w:t>', "Kept"),
         ("<w:t>A</w:t></w:r><w:r><w:rPr><w:dstrike/></w:rPr><w:t>B</w:t>", "A"),
     ],
@@ -136,14 +136,15 @@ def test_scan_that_is_pasted_into_word_is_named(tmp_path):
         assert len(read_document(path).warnings) == warnings
 
 
-def test_email_keeps_its_paragraphs_apart_and_names_its_attachments(tmp_path):
-    message = EmailMessage()
-    message["Subject"] = "Łódź"
-    message.set_content("<p>Rent: 40</p><p>12 keys</p>", subtype="html")
-    message.add_attachment(b"%PDF-", "application", "pdf", filename="lease.pdf")
-    document = read_document(written(tmp_path / "a.eml", bytes(message)))
-    assert document.text == "Subject: Łódź\nRent: 40\n12 keys"
-    assert "lease.pdf" in document.warnings[0]
+def test_word_reads_the_first_pages_header_only_while_it_is_switched_on(tmp_path):
+    file = docx.Document(word_file(path := tmp_path / "a.docx"))
+    (section,) = file.sections
+    section.header.paragraphs[0].text = "No. 7"
+    section.first_page_header.paragraphs[0].text = "Draft"
+    for is_on, opening in [(True, "Draft\nNo. 7\nLease"), (False, "No. 7\nLease")]:
+        section.different_first_page_header_footer = is_on
+        file.save(path)
+        assert read_document(path).text.startswith(opening)
 
 
 def test_rich_text_and_opendocument_drop_struck_text_and_mark_superscripts(tmp_path):

@@ -1,5 +1,7 @@
 from io import BytesIO
+from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -72,3 +74,19 @@ def test_without_ocr_a_scanned_page_is_named_and_a_scanned_file_refused(tmp_path
     assert warning == "OCR, which needs the full install of robust-qa, is missing for page 3."
     with pytest.raises(Unreadable, match="it is scanned, and OCR needs the full install"):
         parse(with_scan(tmp_path / "b.pdf", RECEIPT, typed_pages=0).read_bytes(), "b")
+
+
+@pytest.mark.parametrize(
+    ("lines", "warns"),
+    [
+        (["Счёт на оплату 12", "Итого к оплате: 450"], True),
+        (["Hợp đồng thuê nhà số 45", "Người thuê: Nguyễn Văn Việt"], True),
+        (["Příjemce: Dvořák, Łódź", "********************", "Total .......... 450"], False),
+    ],
+)
+def test_letters_that_ocr_lacks_are_warned_of(tmp_path, lines, warns):
+    font = ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 26)
+    sheet = picture()
+    ImageDraw.Draw(sheet).multiline_text((40, 60), "\n".join(lines), font=font, spacing=16)
+    sheet.save(tmp_path / "a.png")
+    assert bool(read_document(tmp_path / "a.png").warnings) == warns

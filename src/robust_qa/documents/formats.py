@@ -27,7 +27,7 @@ _SIGNATURES = {
 }
 _OPENINGS = {  # which may be those of a text file too, so they yield to a known suffix
     "html": rb"(?is)\W*(\?xml.*?<)?(!doctype html|html|head|body|meta|div|table|p)[\s>]",
-    "eml": rb"(?is)(?=(.*\n)?from:)(?=(.*\n)?(mime-version|message-id|subject):)(from |[\w-]+:)",
+    "eml": rb"(?ims)(?=from |[\w-]+:)(?=.*^(mime-version|received):|(?=.*^from:).*^subject:)",
 }
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapping of a newer file with a password
 _ZIP = b"PK\x03\x04"

@@ -13,6 +13,7 @@ from typing import Any
 
 import anydoc
 from lxml import etree
+from olefile import OleFileIO
 
 from robust_qa.documents.document import RAISED, TICKED, UNTICKED, could_join_number
 from robust_qa.documents.markup import html_text, numeral, xml_part
@@ -21,6 +22,8 @@ from robust_qa.files.reading import SPLIT_IT, Unreadable
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _ODF_UNSEEN = ("tracked-changes", "annotation", "page-number", "page-count", "placeholder")
+_DOC_UNSEEN = re.compile(rb"[\x00\x3c\x53]\x08[\x01\x81]")  # deleted, hidden, or struck out twice
+_DOC_STRUCK = b"\x03\x37\x08\x01"  # a list of that one code
 _NUMERALS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
@@ -28,12 +31,14 @@ def office_text(kind: Any, data: bytes) -> str:
     try:
         if kind == "rtf":
             data = _rtf_as_seen(data)
-        elif kind != "doc":
+        elif kind == "doc":
+            data = _doc_as_seen(data)
+        else:
             data = _rewritten(data, _odt_as_seen if kind == "odt" else _slides_as_seen)
         document = anydoc.to_document(data, kind)
     except anydoc.ResourceLimitError:
         raise Unreadable(f"it is too large or nests too deep; {SPLIT_IT}") from None
-    except (anydoc.ConvertError, zipfile.BadZipFile, etree.XMLSyntaxError, LookupError) as error:
+    except (anydoc.ConvertError, zipfile.BadZipFile, etree.Error, LookupError, OSError) as error:
         raise Unreadable(f"it is damaged, locked or no .{kind} file; save it as PDF") from error
     notes = (block for note in document.notes for block in note.blocks)
     return html_text(_blocks([*document.blocks, *notes]))
@@ -79,13 +84,31 @@ def _rtf_as_seen(data: bytes) -> bytes:
     return re.sub(rb"(\\super(?:\s*\\[a-z]+-?\d*)*)\s+(?=\d)", rb"\1 ^", data)
 
 
+def _doc_as_seen(data: bytes) -> bytes:
+    """The looks of its text are lists of codes, in pages of 512 bytes: see [MS-DOC], ChpxFkp."""
+    file = OleFileIO(new := BytesIO(data), write_mode=True)
+    stream = bytearray(file.openstream("WordDocument").read())
+    table = file.openstream("1Table" if stream[11] & 2 else "0Table").read()
+    start, size = (int.from_bytes(stream[at : at + 4], "little") for at in (0xFA, 0xFE))
+    for at in range(start + size // 2 + 2, min(start + size, len(table)), 4):
+        page = 512 * int.from_bytes(table[at : at + 4], "little")
+        runs = stream[page + 511]
+        for offset in filter(None, stream[page + 4 * runs + 4 : page + 5 * runs + 4]):
+            first = page + 2 * offset + 1
+            looks = slice(first, first + stream[first - 1])
+            if _DOC_UNSEEN.search(stream[looks]):
+                stream[first - 1 : first + 3] = _DOC_STRUCK
+    file.write_stream("WordDocument", bytes(stream))
+    return new.getvalue()
+
+
 def _rewritten(data: bytes, change: Callable[[dict[str, Any]], None]) -> bytes:
     """An archive with its XML parts changed, and without its pictures."""
     with zipfile.ZipFile(BytesIO(data)) as archive, zipfile.ZipFile(new := BytesIO(), "w") as copy:
-        names = [part.filename for part in archive.infolist() if part.file_size]
-        parts = {
-            name: xml_part(archive, name) for name in names if name.endswith((".xml", ".rels"))
-        }
+        names = filter(
+            re.compile(r"(?!META-INF|Config).*\.(xml|rels)").fullmatch, archive.namelist()
+        )
+        parts = {name: xml_part(archive, name) for name in names}
         change(parts)
         for name, part in parts.items():
             copy.writestr(name, etree.tostring(part))
@@ -101,7 +124,18 @@ def _slides_as_seen(parts: dict[str, Any]) -> None:
 
 def _odt_as_seen(parts: dict[str, Any]) -> None:
     body = parts["content.xml"].find("{*}body")[0]
-    for page in parts.get("styles.xml", body).iter(f"{_STYLE}master-page"):
+    styles = parts.get("styles.xml", body)
+    used = {element.get(f"{_TEXT}style-name") for element in body.iter(etree.Element)}
+    named = {
+        style.get(f"{_STYLE}master-page-name")
+        for part in parts.values()
+        for style in part.iter(f"{_STYLE}style")
+        if style.get(f"{_STYLE}name") in used
+    }
+    for number, page in enumerate(styles.iter(f"{_STYLE}master-page")):
+        if number and page.get(f"{_STYLE}name") not in named:
+            continue
+        named.add(page.get(f"{_STYLE}next-style-name"))
         for margin in page.iterchildren(etree.Element):
             place = 0 if "header" in margin.tag else len(body)
             if margin.get(f"{_STYLE}display") != "false":

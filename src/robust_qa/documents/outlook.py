@@ -2,6 +2,7 @@
 
 import struct
 from datetime import UTC, datetime, timedelta
+from email import message_from_bytes
 from email.message import Message
 from email.mime.application import MIMEApplication
 from email.mime.message import MIMEMessage
@@ -38,11 +39,14 @@ def _email(file: OleFileIO, folder: str) -> Message:
 
     def text(number: int, within: str = "") -> str:
         name = f"{within}__substg1.0_{number:04X}"
-        old = in_charset(stream(f"{name}001E"), f"cp{numbers.get(_CODE_PAGE, 1252) & 0xFFFF}")
+        old = in_charset(
+            stream(f"{name}001E"), f"cp{(numbers.get(_CODE_PAGE) or code_page) & 0xFFFF}"
+        )
         return (stream(f"{name}001F").decode("utf-16-le", "replace") or old).rstrip("\0")
 
     records = stream("__properties_version1.0")[24 if folder else 32 :]
     numbers = dict(struct.iter_unpack("<2xH4xQ", records))
+    code_page = numbers.get(_BODY_CODE_PAGE, 1252)
     address = next((one for one in map(text, _ADDRESSES) if "@" in one), "")
     headers = {"Subject": text(_SUBJECT), "From": f"{text(_SENDER)} {address and f'<{address}>'}"}
     headers |= {"To": text(_TO), "Cc": text(_CC)}
@@ -54,7 +58,7 @@ def _email(file: OleFileIO, folder: str) -> Message:
         message[name] = " ".join(value.split())
 
     page, rich = stream(f"__substg1.0_{_HTML:04X}0102"), stream(f"__substg1.0_{_RTF:04X}0102")
-    html = text(_HTML) or in_charset(page, f"cp{numbers.get(_BODY_CODE_PAGE, 0) & 0xFFFF}")
+    html = text(_HTML) or in_charset(page, f"cp{code_page & 0xFFFF}")
     body = html or text(_PLAIN) or (rich and office_text("rtf", compressed_rtf.decompress(rich)))
     message.attach(MIMEText(body or "", "html" if html else "plain", "utf-8"))
 
@@ -64,6 +68,9 @@ def _email(file: OleFileIO, folder: str) -> Message:
         content = f"{within}__substg1.0_{_CONTENT:04X}"
         if file.exists(f"{folder}{content}000D/__properties_version1.0"):
             message.attach(MIMEMessage(_email(file, f"{folder}{content}000D/")))
+            continue
+        if text(_MEDIA_TYPE, within) == "multipart/signed":  # it holds the body too
+            message.set_payload([message_from_bytes(stream(f"{content}0102"))])
             continue
         part = MIMEApplication(stream(f"{content}0102"))
         is_shown = text(_CONTENT_ID, within) and text(_MEDIA_TYPE, within).startswith("image/")

@@ -11,7 +11,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from robust_qa.documents.pdf.calls import character_boxes, character_colours
-from robust_qa.documents.pdf.covers import hidden
+from robust_qa.documents.pdf.covers import hidden, in_place
 from robust_qa.documents.pdf.drawings import Drawings, struck_out, within
 from robust_qa.documents.reflow.lines import HYPHEN
 
@@ -73,7 +73,8 @@ def seen_characters(page: pdfium.PdfPage, drawings: Drawings) -> tuple[Character
     seen = (right > 0) & (left < width) & (bottom > 0) & (top < height)
     over_scan = bool(invisible.any()) and len(drawings.pictures) > 0
     seen &= ~struck_out(boxes, drawings.lines())
-    seen &= ~hidden(text_page, inked, boxes, invisible, drawings)
+    covered = hidden(text_page, inked, boxes, invisible, drawings)
+    seen &= ~covered
     doubtful = (greys > _NEARLY_WHITE) | invisible
     for bar in drawings.dark_bars():
         doubtful |= within(boxes, bar)
@@ -81,12 +82,27 @@ def seen_characters(page: pdfium.PdfPage, drawings: Drawings) -> tuple[Character
         seen &= ~_without_ink(page, boxes, words, doubtful)
     unseen = np.cumsum(np.where(seen, 0, right - left))
     found = Characters(codes[inked], boxes, blanks, lines, turns, greys > _PALE, unseen)
+    if covered.any():
+        found = _reordered(found, in_place(boxes, lines, covered), seen)
+    elif not seen.all():
+        found = found[seen]
     private = (codes >= 0xE000) & (codes < 0xF900)
     unknown = (_UNPRINTED[small] & ~blank) | private | (codes == 0) | (codes == 0xFFFD)
     layer = Layer.OVER_SCAN if over_scan and invisible.mean() > 0.5 else Layer.PRINTED
     if unknown.sum() > 10 + len(codes) / 4:
         layer = Layer.GARBLED
-    return found if seen.all() else found[seen], layer
+    return found, layer
+
+
+def _reordered(characters: Characters, order: np.ndarray, seen: np.ndarray) -> Characters:
+    """Those that are seen. Where two have become neighbours and touch, no blank parts them."""
+    widths = characters.boxes[:, 2] - characters.boxes[:, 0]
+    characters.unseen[order] = np.cumsum(np.where(seen, 0, widths)[order])
+    found = characters[order := order[seen[order]]]
+    left, top, right, bottom = found.boxes.T
+    touch = (np.diff(order) != 1) & (np.abs(left[1:] - right[:-1]) < 0.15 * (bottom - top)[1:])
+    found.blanks[1:] = found.blanks[:1] + np.cumsum((np.diff(found.blanks) != 0) & ~touch)
+    return found
 
 
 def _codes(text_page: pdfium.PdfTextPage) -> np.ndarray:
