@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from robust_qa.documents import Document
 from robust_qa.fields.column import Column
 from robust_qa.fields.confidence import Calibration, marked
-from robust_qa.fields.familiar import Familiar
+from robust_qa.fields.familiar import Familiar, are_two
 from robust_qa.fields.items.model import CHECK_BELOW, Items
 from robust_qa.fields.reading import SpanReader, question_for
 from robust_qa.fields.text import Text
@@ -14,6 +14,7 @@ from robust_qa.tables.cells import Cell
 from robust_qa.values import Kind
 
 _SCANNED = "It was read from a scan, so a letter or digit may be wrong."
+_TWO = "Split the file: it seems to hold two documents, and this cell may be from either."
 _UNLIKE = "The document is unlike those in your table."
 
 
@@ -59,7 +60,13 @@ class Fields:
 
     def _marked(self, text: Text, row: dict[str, Cell]) -> list[Cell]:
         document, is_unlike = text.document, self.familiar.is_unlike(text)
-        doubts = [_UNLIKE, *document.warnings] if is_unlike else document.warnings
+        doubts = [_UNLIKE] if is_unlike else []
+        copied = [heading for heading, column in self.columns.items() if column.way == "copied"]
+        if len(copied) > 1 and (parts := self.familiar.parts(text)):
+            first, *later = self._rows(parts, None, copied)
+            if any(are_two(first, part) for part in later):
+                doubts.append(_TWO)
+        doubts += document.warnings
         own = [self.calibrations[h].of(row[h]) for h in self.headings if h in row]
         cells = []
         for cell in own + (self.items.fill(text) if self.items else []):

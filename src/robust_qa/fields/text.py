@@ -10,7 +10,7 @@ import numpy as np
 
 from robust_qa.documents import Document
 from robust_qa.documents.sentences import sentence_around
-from robust_qa.fields.linear import Features, code_of, hashed
+from robust_qa.fields.linear import TABLE, Features, code_of, hashed
 from robust_qa.tables.cells import Value
 from robust_qa.task.words import TOKEN
 from robust_qa.values import Kind
@@ -135,3 +135,8 @@ class Text:
         page, sentence = self.document.page_at(start), sentence_around(self.text, start, end)
         attachment = self.document.attachment_at(start)
         return Value(value, self.text[start:end], start, end, page, sentence, attachment)
+
+
+def documents_with(texts: Sequence[Text]) -> np.ndarray:
+    """For each hashed pair of words, how many of these have it."""
+    return np.bincount(np.concatenate([np.unique(text.phrases) for text in texts]), minlength=TABLE)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from robust_qa.fields.column import Arrays, Cells
 from robust_qa.fields.copied import features
 from robust_qa.fields.copied.deciding import SHORTLIST, Decision, Shortlist, decide_values
+from robust_qa.fields.copied.doubts import Doubts
 from robust_qa.fields.linear import RANKER, STOP, TABLE, Candidates, code_of
 from robust_qa.fields.reading import SpanReader, Splice, excerpt_around, merged, question_for
 from robust_qa.fields.text import Text
@@ -29,6 +30,7 @@ class Ranked:
     places: np.ndarray
     scores: np.ndarray
     seen: frozenset[int]
+    known: np.ndarray  # whether the model has seen each hashed pair of words
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Copied:
     by_words: Sequence[float] = ()
     with_reader: Sequence[float] | None = None
     asks_below: float = 0.97  # the probability by the words alone from which on nothing is read
+    doubts: Doubts = Doubts()
+    known: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False, compare=False)
     search: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False, compare=False)
     ranker: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False, compare=False)
     seen: frozenset[int] = field(default=frozenset(), repr=False)  # the table's names, by `code`
@@ -95,7 +99,8 @@ class Copied:
 
     def rank(self, text: Text) -> Ranked:
         spans = self.candidates(text, self.search)
-        return Ranked(text, spans.places, spans.scores(self.ranker) - self.ranker[STOP], self.seen)
+        scores = spans.scores(self.ranker) - self.ranker[STOP]
+        return Ranked(text, spans.places, scores, self.seen, self.known)
 
     def code(self, meaning: str) -> int:
         """Of a name, with its digits hidden: a number could be found by trying them all."""
@@ -142,10 +147,12 @@ class Copied:
     def cell(self, ranked: Ranked, decision: Decision) -> Cell:
         text, places = ranked.text, decision.shortlist.places.tolist()
         values, doubts = [], []
-        for start, end in sorted(places[span] for span in decision.spans):
+        for span in sorted(decision.spans, key=places.__getitem__):
+            (start, end), score = places[span], decision.shortlist.ranker[span]
             reading = self.kind.read(text.text, start, end)
             values.append(text.value_at(reading.value, start, end))
             doubts.append(reading.doubt)
+            doubts += self.doubts.of(self.heading, self.kind, text, ranked.known, values[-1], score)
         choices = []
         for span, probability in decision.ranking[:_CHOICES]:
             start, end = places[span]
@@ -166,9 +173,9 @@ class Copied:
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         seen = np.array(sorted(self.seen), np.uint64)
-        arrays = {"search": self.search, "ranker": self.ranker, "seen": seen}
+        arrays = {"search": self.search, "ranker": self.ranker, "seen": seen, "known": self.known}
         described = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
-        return described | {"kind": self.kind.stored()}, arrays
+        return described | {"kind": self.kind.stored(), "doubts": asdict(self.doubts)}, arrays
 
     @classmethod
     def restored(cls, described: dict[str, Any], arrays: Arrays) -> "Copied":
@@ -177,4 +184,6 @@ class Copied:
             "seen": frozenset(arrays["seen"].tolist()),
             "kind": stored_kind(described["kind"]),
         }
+        if "doubts" in described:
+            parts |= {"doubts": Doubts(**described["doubts"]), "known": arrays["known"]}
         return cls(**described | parts)

@@ -16,7 +16,7 @@ from robust_qa.fields.linear import (
 )
 from robust_qa.fields.text import LETTERS, Mentions, Words
 
-CHUNK = 64  # words and signs
+CHUNK, CLAUSE = 64, 60  # words and signs
 _ASKING = Words.of(
     "what which who whom when where why how is are was were do does did the a of"
 ).stem
@@ -37,7 +37,7 @@ def question_match(words: Words, question: str) -> np.ndarray:
 def chunks_of(words: Words, pairs: Features, match: np.ndarray, longest: int) -> Candidates:
     """They overlap so far that a value of `longest` words lies whole in one."""
     overlap = max(CHUNK // 4, longest)
-    step = max(CHUNK - overlap, CHUNK // 2)
+    step = max(CHUNK - overlap, CHUNK // 2, overlap // 5)
     first = np.arange(0, max(len(words) - overlap, 1), step)
     last = np.minimum(first + step + overlap, len(words)) - 1
     number, matched = np.arange(len(first)), np.concatenate([[0], np.cumsum(match)])
@@ -60,6 +60,9 @@ def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int
     can_open = is_word | np.isin(words.word[at], _OPENING_SIGNS) & ~attached
     can_close = is_word | np.isin(words.word[at], _CLOSING_SIGNS) & attached
     can_close |= np.isin(words.word[at], _GRADES) & attached & ~np.append(attached[1:], False)
+    if longest > CLAUSE:  # so long a value begins and ends at a sign or a line break
+        can_open &= (_near(words.exact, at, -1) == 0) | _opens_line(words, at)
+        can_close &= ~is_word | (_near(words.exact, at, 1) == 0) | _opens_line(words, at + 1)
     alone = np.isin(words.word[at], _CURRENCIES)  # a column of currencies has EUR for €
     first, size = np.flatnonzero(can_open | alone)[:, None], np.arange(longest)
     last = np.minimum(first + size, len(at) - 1)
@@ -117,10 +120,21 @@ def mention_spans(
         hashed("repeats", log_bucket(repeats - 1)),
         hashed("earlier ones", log_bucket(kept)),
         hashed("later ones", log_bucket(len(form) - 1 - kept)),
+        hashed("sum of two before", _follows_from(mentions.sizes, kept, -1, np.add)),
+        hashed("sum of two after", _follows_from(mentions.sizes, kept, 1, np.add)),
+        hashed("difference of two after", _follows_from(mentions.sizes, kept, 1, np.subtract)),
     ]
     each = np.arange(len(kept))
     around = _before(words, first, search, match), _after(words, last), Features.of(len(kept))
     return Candidates(mentions.places[kept], Features.of(len(kept), whole), each, each, *around)
+
+
+def _follows_from(sizes: np.ndarray, at: np.ndarray, side: int, operation: np.ufunc) -> np.ndarray:
+    """Whether two of the next five values give it, as a sum paid and its change give a price."""
+    others = _near(sizes, at, side * np.arange(1, 6))
+    first, second = (others[:, pick] for pick in np.triu_indices(5, 1))
+    fits = abs(operation(first, second) - sizes[at, None]) < 0.005
+    return (fits & (first * second != 0)).any(axis=1)
 
 
 def _near(codes: np.ndarray, at: np.ndarray, offsets: np.ndarray | int) -> np.ndarray:

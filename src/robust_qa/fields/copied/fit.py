@@ -11,11 +11,13 @@ import numpy as np
 from robust_qa.fields.column import Label, Learned
 from robust_qa.fields.copied.column import Copied, Ranked
 from robust_qa.fields.copied.deciding import Decision, Shortlist
+from robust_qa.fields.copied.doubts import Doubts, later_lines, least_score, rare_signs, usual_sizes
 from robust_qa.fields.copied.ranking import Located, learn_ranking
 from robust_qa.fields.linear import FIXED, RANKER, READER, SEEN, STOP, STOPS, TABLE
 from robust_qa.fields.softmax import Case, Problem, value_choices
 from robust_qa.values import Kind, learn_kind
 
+_NEARLY_ALWAYS = 0.85
 _FINDABLE = 0.3  # the share of a column's values that must stand in their documents
 
 
@@ -44,9 +46,11 @@ def learn_copied(
         return "no row has a value for it"
     if np.mean(found) < _FINDABLE:
         return f"only {sum(found)} of its {len(found)} values stand in their documents"
-    column, ranked = learn_ranking(heading, kind, located)
+    column, ranked, copies = learn_ranking(heading, kind, located, "copies" not in without)
     weights, decisions = _weighed(column, located, list(map(column.shortlist, ranked)), reads=False)
     column = replace(column, by_words=weights)
+    if "doubts" not in without:
+        column = replace(column, doubts=_doubts(column, located, ranked, decisions, copies))
     return LearnedCopy(
         column, located, list(map(column.cell, ranked, decisions)), ranked, decisions
     )
@@ -70,6 +74,24 @@ def usual_weights(column: Copied, reads: bool) -> list[float]:
     weights[STOP : STOP + STOPS] = trust * (stops - stops[0])
     weights[[RANKER, READER, SEEN]] = trust, 0.5 * reads, 0.5
     return weights.tolist()
+
+
+def _doubts(
+    column: Copied,
+    labels: Sequence[Located],
+    ranked: Sequence[Ranked],
+    decisions: Sequence[Decision],
+    copies: Sequence[Ranked],
+) -> Doubts:
+    heading, kind, lines = column.heading, column.kind, []
+    for own, cell in zip(ranked, map(column.cell, ranked, decisions), strict=True):
+        lines += [later_lines(heading, kind, own.text, own.known, value) for value in cell.values]
+    scores = np.array([one.shortlist.ranker[one.spans[0]] for one in decisions if one.spans])
+    least = None
+    if copies and len(scores) > _NEARLY_ALWAYS * len(labels):  # or else the blanks have taught it
+        least = least_score(scores, np.array([copy.scores.max(initial=-20) for copy in copies]))
+    sizes = usual_sizes(kind, [value for label in labels for value in label.values])
+    return Doubts(least, sizes, rare_signs(lines))
 
 
 def _places(kind: Kind, label: Label) -> list[np.ndarray]:
@@ -119,3 +141,5 @@ def _is_value(kind: Kind, value: str, places: np.ndarray, shortlist: Shortlist) 
     together = np.maximum(ends, places[:, 1]) - np.minimum(starts, places[:, 0])
     nearness = (shared / together).max(axis=1)
     return (nearness == nearness.max()) & (nearness > 0)
+
+

@@ -7,16 +7,20 @@ import numpy as np
 
 from robust_qa.fields.column import Label
 from robust_qa.fields.copied.column import Copied, Ranked
+from robust_qa.fields.copied.copies import without_value
 from robust_qa.fields.copied.deciding import overlapping
+from robust_qa.fields.copied.features import CLAUSE
 from robust_qa.fields.linear import BORDER, QUESTION, SEARCH, STOP, STOPS, Candidates
 from robust_qa.fields.softmax import Case, Choice, Problem, value_choices
-from robust_qa.fields.text import Text
+from robust_qa.fields.text import Text, documents_with
 from robust_qa.values import Kind
 
 _SEARCHES = 4, 8, 16  # chunks
-_LONGEST = 160  # words and signs
+_LONGEST = 520  # words and signs, which is room for 400 words
 _SEARCH_PENALTY, _RANKER_PENALTY = 3.0, 0.3
 _NEGATIVE_WEIGHT = 0.2
+_COPY_WEIGHT = 0.3
+
 
 
 @dataclass(frozen=True)
@@ -30,64 +34,63 @@ class Located(Label):
 
 
 def learn_ranking(
-    heading: str, kind: Kind, labels: Sequence[Located]
-) -> tuple[Copied, list[Ranked]]:
-    """Also returns each label's spans as they are ranked by a model that did not learn from it."""
-    column = Copied(
-        heading,
-        kind,
-        _max_tokens(labels),
-        _max_values(labels),
-        optional=not all(c.places for c in labels),
-    )
+    heading: str, kind: Kind, labels: Sequence[Located], with_copies: bool
+) -> tuple[Copied, list[Ranked], list[Ranked]]:
+    """Also ranks each label's document, and its copy without the value, as if they were unseen."""
+    optional = not all(label.places for label in labels)
+    column = Copied(heading, kind, _max_tokens(labels), _max_values(labels), optional)
     folds = np.array([label.fold for label in labels])
     chunks = [column.chunks(label.text) for label in labels]
     holding = [
-        [_holds(c, places) for places in label.places]
-        for c, label in zip(chunks, labels, strict=True)
+        [_holds(own, places) for places in label.places]
+        for own, label in zip(chunks, labels, strict=True)
     ]
-    search, scores = _learn_search(chunks, holding, folds)
-    orders = [
-        column.best_chunks(label.text, c, s)
-        for label, c, s in zip(labels, chunks, scores, strict=True)
-    ]
+    search, search_without = _learn_search(chunks, holding, folds)
+    scores = [own.scores(search_without[fold]) for own, fold in zip(chunks, folds, strict=True)]
+    orders = list(map(column.best_chunks, (label.text for label in labels), chunks, scores))
     column = replace(column, search=search, searched=_enough_chunks(orders, holding))
 
     served, cases = [], []
-    for label, own, score, order, masks in zip(
-        labels, chunks, scores, orders, holding, strict=True
-    ):
-        searched = order[: column.searched]
-        served.append(spans := column.spans(label.text, own, score, searched))
+    for n, label in enumerate(labels):
+        order, searched = orders[n], orders[n][: column.searched]
+        spans = column.spans(label.text, chunks[n], scores[n], searched)
+        served.append((label.text, label.fold, spans))
         # A value that the search missed still shows what values look like.
-        if missed := [
-            order[m[order]][0] for m in masks if m[order].any() and not m[searched].any()
-        ]:
-            spans = column.spans(label.text, own, score, np.append(searched, missed))
+        holders = [order[mask[order]] for mask in holding[n] if not mask[searched].any()]
+        if missed := [own[0] for own in holders if len(own)]:
+            spans = column.spans(label.text, chunks[n], scores[n], np.append(searched, missed))
         cases.append(Case(spans, _span_choices(column, label, spans)))
+    for label in labels if with_copies and column.max_values == 1 else ():
+        if copy := without_value(kind, label.text, label.places):
+            spans = column.candidates(copy, search_without[label.fold])
+            served.append((copy, label.fold, spans))
+            cases.append(Case(spans, value_choices([], np.ones(len(spans), bool), _COPY_WEIGHT, 1)))
 
     problem, prior = Problem(cases), {SEARCH: 0.5, QUESTION: 0.5, BORDER: -2.0}
-    held_out: dict[int, Ranked] = {}
-    for fold in np.unique(folds):
-        weights = problem.fit(folds != fold, prior, _RANKER_PENALTY)
-        seen = _seen(column, [label for label in labels if label.fold != fold])
-        for index in np.flatnonzero(folds == fold).tolist():
-            ranked = served[index].scores(weights) - weights[STOP]
-            held_out[index] = Ranked(labels[index].text, served[index].places, ranked, seen)
-    ranker = problem.fit(folds >= 0, prior, _RANKER_PENALTY)
-    column = replace(column, ranker=ranker, seen=_seen(column, labels))
-    return column, [held_out[index] for index in range(len(labels))]
+    fold_of = np.array([fold for _, fold, _ in served])
+    rankers = {f: problem.fit(fold_of != f, prior, _RANKER_PENALTY) for f in np.unique(folds)}
+    seen = {f: _seen(column, [label for label in labels if label.fold != f]) for f in rankers}
+    # A pair of words is known to a labelled document's model only if another document has it.
+    documents = documents_with([label.text for label in labels])
+    known, ranked = documents > 1, []
+    for text, fold, spans in served:
+        own = spans.scores(rankers[fold]) - rankers[fold][STOP]
+        ranked.append(Ranked(text, spans.places, own, seen[fold], known))
+    ranker = problem.fit(fold_of >= 0, prior, _RANKER_PENALTY)
+    column = replace(column, ranker=ranker, seen=_seen(column, labels), known=documents > 0)
+    return column, ranked[: len(labels)], ranked[len(labels) :]
 
 
 def _max_tokens(labels: Sequence[Located]) -> int:
-    """Room for nearly all values and a quarter more, but not for one freak."""
+    """Room for nearly all values and a quarter more, but not for one freak. Clauses vary more."""
     sizes = [
         np.ptp(label.text.words.covering(places), axis=0).max() + 1
         for label in labels
         for places in label.places
         if len(places)
     ]
-    return min(int(1.25 * np.quantile(sizes or [8], 0.95, method="higher")) + 2, _LONGEST)
+    usual = np.quantile(sizes or [8], 0.95, method="higher")
+    return min(int((2.5 if usual > CLAUSE else 1.25) * usual) + 2, _LONGEST)
 
 
 def _max_values(labels: Sequence[Located]) -> int:
@@ -107,8 +110,8 @@ def _holds(chunks: Candidates, places: np.ndarray) -> np.ndarray:
 
 def _learn_search(
     chunks: Sequence[Candidates], holding: Sequence[Sequence[np.ndarray]], folds: np.ndarray
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Its weights, and each document's scores from a search that did not learn from it."""
+) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Its weights, and for each fold those that did not learn from it."""
     no_stop, cases = np.zeros(STOPS, bool), []
     for own, masks in zip(chunks, holding, strict=True):
         wrong = ~np.any([np.zeros(len(own), bool), *masks], axis=0)
@@ -119,8 +122,7 @@ def _learn_search(
     rarity = np.log1p(sum(map(len, chunks)) / problem.counts.clip(min=1))
     scale = np.where(problem.counts > 1, rarity.clip(0.3, 3) / 3, 0)
     by_fold = {f: problem.fit(folds != f, prior, _SEARCH_PENALTY, scale) for f in np.unique(folds)}
-    scores = [own.scores(by_fold[fold]) for own, fold in zip(chunks, folds, strict=True)]
-    return problem.fit(folds >= 0, prior, _SEARCH_PENALTY, scale), scores
+    return problem.fit(folds >= 0, prior, _SEARCH_PENALTY, scale), by_fold
 
 
 def _enough_chunks(orders: Sequence[np.ndarray], holding: Sequence[Sequence[np.ndarray]]) -> int:
