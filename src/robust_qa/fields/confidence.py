@@ -9,7 +9,7 @@ from robust_qa.model.settings import log_odds, logistic
 from robust_qa.tables.cells import Cell
 
 RIGHT_UNCHECKED = 0.95  # the share of the cells without a mark that should be right
-_LEAST_UNCHECKED = 0.6  # a cell that is a toss-up is marked, however right the others are
+_LEAST_UNCHECKED = 0.75  # a cell that is a toss-up is marked, however right the others are
 
 
 def bounded_odds(probability: float) -> float:

@@ -1,16 +1,17 @@
 """What the labelled documents have in common, to tell when a file is not just one more of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 
+from robust_qa.fields.column import Column
 from robust_qa.fields.linear import TABLE
 from robust_qa.fields.text import Text, documents_with
-from robust_qa.tables.cells import Cell
 
 _FAMILIAR = 0.6  # of the share of known words that an unusual labelled document has
+_LIKELY = 0.25
 _OPENING = 48  # words and signs
 
 
@@ -49,7 +50,9 @@ class Familiar:
         lines = lines[(lines > 1.5 * _OPENING) & (lines < len(text.words) - _OPENING)]
         scores = _openings(text, self.opening)[lines]
         cuts: list[int] = []
-        for line in lines[np.argsort(-scores, kind="stable")][: (scores >= self.least_opening).sum()]:
+        for line in lines[np.argsort(-scores, kind="stable")][
+            : (scores >= self.least_opening).sum()
+        ]:
             if all(abs(line - cut) > 2 * _OPENING for cut in cuts):
                 cuts.append(line)
         if not cuts:
@@ -68,15 +71,16 @@ def _openings(text: Text, weights: np.ndarray) -> np.ndarray:
     return np.convolve(weights[words] * ~is_repeat, np.linspace(0.5, 1, _OPENING))[_OPENING - 1 :]
 
 
-def are_two(one: Mapping[str, Cell], other: Mapping[str, Cell]) -> bool:
-    """Whether two parts of a file each have values of their own, and mostly different ones."""
-    same = different = 0
-    for heading, cell in one.items():
-        pair = cell, other[heading]
-        if all(own.values and own.confidence > 0.25 for own in pair):
-            meanings = [{own.kind.meaning_of_cell(v.value) for v in own.values} for own in pair]
-            if meanings[0] & meanings[1]:
-                same += 1
-            elif not any(own.check for own in pair):
-                different += 1
-    return different >= max(2, same)
+def are_documents(parts: Sequence[Text], columns: Sequence[Column]) -> bool:
+    """Whether a later part has values of its own, and mostly other ones than the first part."""
+    same, different = np.zeros((2, len(parts) - 1), int)
+    for column in columns:
+        first, *later = column.fill(parts, [{}] * len(parts), None)
+        for number, cell in enumerate(later):
+            if all(own.values and own.confidence > _LIKELY for own in (first, cell)):
+                agree = bool({v.value for v in first.values} & {v.value for v in cell.values})
+                same[number] += agree
+                different[number] += not (agree or first.check or cell.check)
+        if (same - different >= 2).all():  # as on each page of one invoice
+            return False
+    return bool((different >= same.clip(min=2)).any())

@@ -1,12 +1,12 @@
 """A table's model: its columns, and how together they fill a document's cells."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from robust_qa.documents import Document
 from robust_qa.fields.column import Column
 from robust_qa.fields.confidence import Calibration, marked
-from robust_qa.fields.familiar import Familiar, are_two
+from robust_qa.fields.familiar import Familiar, are_documents
 from robust_qa.fields.items.model import CHECK_BELOW, Items
 from robust_qa.fields.reading import SpanReader, question_for
 from robust_qa.fields.text import Text
@@ -44,28 +44,18 @@ class Fields:
     def fill(self, documents: Sequence[Document], reader: SpanReader | None) -> list[list[Cell]]:
         """Each document's cells, in the order of the user's headings, and then its items'."""
         texts = [Text(document) for document in documents]
-        rows = self._rows(texts, reader, self.columns)
-        return [self._marked(text, row) for text, row in zip(texts, rows, strict=True)]
-
-    def _rows(
-        self, texts: Sequence[Text], reader: SpanReader | None, headings: Collection[str]
-    ) -> list[dict[str, Cell]]:
         rows: list[dict[str, Cell]] = [{} for _ in texts]
-        for heading in headings:
-            for row, cell in zip(
-                rows, self.columns[heading].fill(texts, rows, reader), strict=True
-            ):
+        for heading, column in self.columns.items():
+            for row, cell in zip(rows, column.fill(texts, rows, reader), strict=True):
                 row[heading] = cell
-        return rows
+        return [self._marked(text, row) for text, row in zip(texts, rows, strict=True)]
 
     def _marked(self, text: Text, row: dict[str, Cell]) -> list[Cell]:
         document, is_unlike = text.document, self.familiar.is_unlike(text)
         doubts = [_UNLIKE] if is_unlike else []
-        copied = [heading for heading, column in self.columns.items() if column.way == "copied"]
-        if len(copied) > 1 and (parts := self.familiar.parts(text)):
-            first, *later = self._rows(parts, None, copied)
-            if any(are_two(first, part) for part in later):
-                doubts.append(_TWO)
+        copied = [column for column in self.columns.values() if column.way == "copied"]
+        if (parts := self.familiar.parts(text)) and are_documents(parts, copied):
+            doubts.append(_TWO)
         doubts += document.warnings
         own = [self.calibrations[h].of(row[h]) for h in self.headings if h in row]
         cells = []

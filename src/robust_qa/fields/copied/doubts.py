@@ -4,6 +4,7 @@ Each is measured against the labelled documents, so that what is usual in them i
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ _REACH = 12  # words and signs on either side of a later value
 _USUAL = 0.07  # the share of the labelled documents from which on a sign of a change means nothing
 _FALSE_ALARM = 1.5  # what marking a value's usual place costs, against passing a stand-in
 _DECADE = 3652  # days
+_CENTS = re.compile(r"\d[.,]\d\d(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Doubts:
         self, heading: str, kind: Kind, text: Text, known: np.ndarray, value: Value, score: float
     ) -> Iterator[str]:
         if self.least_score is not None and score < self.least_score:
-            yield f"Check that {_short(value.text)} is the {heading}: it stands in an unusual place."
+            yield "Check that this is the right value: it stands in an unusual place."
         size = kind.size(kind.meaning_of_cell(value.value))
         if self.sizes and size and not self.sizes[0] <= abs(size) <= self.sizes[1]:
             yield f"Check {value.text}: it is far outside the values in your table."
@@ -53,7 +55,9 @@ def later_lines(
     By the sign that it gives: it is only "there", it "names" the column, it comes "last", or both.
     """
     words, found = text.words, {}
-    is_pair = text.is_letters & np.roll(text.is_letters, -1) & (words.line == np.roll(words.line, -1))
+    is_pair = (
+        text.is_letters & np.roll(text.is_letters, -1) & (words.line == np.roll(words.line, -1))
+    )
     is_new = is_pair & ~known[text.pairs.numbers[:, 1]]
     names = question_match(words, heading) > 0
     places = _later_places(kind, text, value)
@@ -79,7 +83,21 @@ def _later_places(kind: Kind, text: Text, value: Value) -> np.ndarray:
     own = abs(mentions.sizes[np.searchsorted(mentions.places[:, 0], value.start)])
     sizes, same, repeats = np.unique(abs(mentions.sizes), return_inverse=True, return_counts=True)
     rivals = (sizes != own) & (repeats == 1) & (own / 10 <= sizes) & (sizes <= 10 * own)
-    return mentions.places[rivals[same] & (mentions.places[:, 0] > value.end)]
+    places = mentions.places[rivals[same] & (mentions.places[:, 0] > value.end)]
+    if kind.name != "number":
+        return places
+    # Amounts stand among counts and codes, and a corrected one is written like the first.
+    alike = [_are_alike(value.text, text.text[start:end]) for start, end in places.tolist()]
+    return places[np.array(alike, bool)]
+
+
+def _are_alike(one: str, other: str) -> bool:
+    if one.isdigit():
+        return other.isdigit() and len(one) == len(other)
+    both_have_units = not any(
+        number[0].isdigit() and number[-1].isdigit() for number in (one, other)
+    )
+    return both_have_units or bool(_CENTS.search(one)) == bool(_CENTS.search(other))
 
 
 def rare_signs(lines: Sequence[dict[str, tuple[int, int]]]) -> list[str]:

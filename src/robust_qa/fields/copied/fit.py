@@ -141,5 +141,3 @@ def _is_value(kind: Kind, value: str, places: np.ndarray, shortlist: Shortlist) 
     together = np.maximum(ends, places[:, 1]) - np.minimum(starts, places[:, 0])
     nearness = (shared / together).max(axis=1)
     return (nearness == nearness.max()) & (nearness > 0)
-
-

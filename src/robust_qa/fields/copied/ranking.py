@@ -22,7 +22,6 @@ _NEGATIVE_WEIGHT = 0.2
 _COPY_WEIGHT = 0.3
 
 
-
 @dataclass(frozen=True)
 class Located(Label):
     places: list[np.ndarray]  # for each value, [places, 2]; there may be none
