@@ -11,6 +11,7 @@ import numpy as np
 from robust_qa.documents.attachments import files_within
 from robust_qa.documents.document import Document
 from robust_qa.documents.formats import format_of
+from robust_qa.documents.reflow.lines import turned
 from robust_qa.files.reading import blaming
 
 
@@ -24,7 +25,7 @@ class PageImage:
 
 
 def page_image(document: Document, page: int, longest_side: int = 1400) -> PageImage:
-    """A page of a PDF or a scan, counted from 1 through the document and its attachments."""
+    """A page of a PDF or a scan, counted from 1 through the document and its attachments, upright."""
     start, end = document.page_range(page)
     with blaming(document.path):
         data: Any = document.path.read_bytes()
@@ -37,8 +38,19 @@ def page_image(document: Document, page: int, longest_side: int = 1400) -> PageI
             from robust_qa.documents.pictures import picture_of_page
         earlier = bisect_right(document.page_starts, start) - (document.page_at(start) or 0)
         pixels = picture_of_page(data, page - earlier, longest_side)
+    boxes = document.boxes[start:end].astype(float)
+    turns = _turns(document.text[start:end], boxes)
+    pixels = np.rot90(pixels, turns)
     height, width, _ = pixels.shape
-    return PageImage(_png(pixels), width, height, start, document.boxes[start:end])
+    return PageImage(_png(pixels), width, height, start, turned(boxes, -turns % 4, 1, 1))
+
+
+def _turns(text: str, boxes: np.ndarray) -> int:
+    """The quarter turns, against the clock, after which most Latin words run to the right."""
+    is_latin = np.array([sign.isascii() and sign.isalnum() for sign in text], bool)
+    steps = np.diff(boxes[:, :2] + boxes[:, 2:], axis=0)[is_latin[1:] & is_latin[:-1]]
+    along = np.nan_to_num(steps) @ [[1, 0, -1, 0], [0, 1, 0, -1]]  # right, down, left and up
+    return int(np.bincount(along.argmax(axis=1), minlength=1).argmax())
 
 
 def _png(pixels: np.ndarray) -> bytes:
