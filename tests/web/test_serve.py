@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from threading import Event
@@ -109,6 +110,30 @@ def test_a_body_that_stalls_gets_408_and_is_hung_up_on(url, monkeypatch):
     monkeypatch.setattr(server, "SECONDS_FOR_BODY", 0.05)
     with begun(url, {"inputs": INPUTS}, withheld=5) as connection:
         assert connection.makefile("rb").read().startswith(b"HTTP/1.1 408")
+
+
+@pytest.mark.parametrize("before", [b"", b"GET /health HTTP/1.1\r\nHost: here\r\n\r\n"])
+def test_a_connection_that_never_finishes_its_headers_is_hung_up_on(url, monkeypatch, before):
+    monkeypatch.setattr(server, "SECONDS_FOR_HEADERS", 1)
+    address = urlsplit(url)
+    with socket.create_connection((address.hostname, address.port), timeout=60) as connection:
+        connection.sendall(before)
+        assert not before or connection.recv(12) == b"HTTP/1.1 200"
+        with pytest.raises(ConnectionError):
+            for byte in b"POST / HTTP/1.1\r\nHost: " + 600 * b"a":
+                connection.sendall(bytes([byte]))
+                time.sleep(0.05)
+
+
+def test_a_slow_answer_is_not_taken_for_slow_headers(monkeypatch):
+    monkeypatch.setattr(server, "SECONDS_FOR_HEADERS", 0.5)
+    held = Held()
+    with running(serving_app(held.pipeline)) as url, ThreadPoolExecutor(1) as client:
+        reply = client.submit(call, url, {"inputs": INPUTS})
+        held.entered.wait(60)
+        time.sleep(0.6)
+        held.released.set()
+        assert reply.result()[0] == 200
 
 
 def test_a_request_whose_client_has_gone_never_reaches_the_model(monkeypatch):
@@ -217,7 +242,7 @@ def test_a_taken_port_is_named():
 
 def test_the_printed_address_opens_docs_that_answer_their_example_without_a_network(url, visit):
     page = visit(url)
-    page.click(".opblock-post .opblock-summary-control")
+    page.click(".opblock-post .opblock-summary-control >> nth=0")
     assert "max_answer_len\tThe longest answer" in page.inner_text(".opblock-description table")
     page.click("text=Try it out")
     page.click("text=Execute")

@@ -12,7 +12,7 @@ from robust_qa.commands.options import no_export_option
 @click.option("--device", help="Such as cpu or cuda:1.")
 @no_export_option
 def serve(model: str | None, host: str, port: int, device: str | None, no_export: bool) -> None:
-    """Answer Hugging Face's question-answering requests over HTTP."""
+    """Fill in a table's cells for uploaded files, or answer questions, over HTTP."""
     from robust_qa.hf_pipeline import pipeline
     from robust_qa.hub import DEFAULT_MODEL
     from robust_qa.model.fast_form import fast_form

@@ -4,10 +4,17 @@ import os
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from threading import Lock
+from typing import IO, Any
 
 import numpy as np
 
+from robust_qa.documents import read_document
+from robust_qa.documents.workers import cores
+from robust_qa.errors import UserError
+from robust_qa.fields.filling import row_of
 from robust_qa.hf_pipeline import Parameters, Pipeline, Reply
+from robust_qa.reader import Reader
+from robust_qa.tables.writing import json_rows
 from robust_qa.task.windows import Windows
 
 MOST_WAITING = 64
@@ -89,3 +96,24 @@ class Batcher:
         watched = replace(reader, predict=predict_while_wanted) if reader.predict else reader
         pipeline = replace(self._pipeline, reader=watched)
         return pipeline.answer([(job.question, job.context) for job in batch], batch[0].parameters)
+
+
+class Extractor:
+    """While some files are with the workers that read them, others are being filled in."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._threads = reader, ThreadPoolExecutor(2 * cores())
+        self._waiting: list[Future] = []
+
+    def submit(self, file: IO[bytes], name: str) -> Future[list[dict[str, Any]]]:
+        self._waiting = [reply for reply in self._waiting if not reply.done()]
+        if len(self._waiting) >= MOST_WAITING:
+            raise OverloadedError
+        self._waiting.append(self._threads.submit(self._cells, file, name))
+        return self._waiting[-1]
+
+    def _cells(self, file: IO[bytes], name: str) -> list[dict[str, Any]]:
+        if not self._reader.fields:
+            raise UserError("Serve a model that `robust-qa adapt` has made from a table.")
+        (cells,) = self._reader.cells([read_document(file, name)])
+        return list(json_rows(row_of(self._reader.fields, name, cells)))

@@ -13,6 +13,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from robust_qa import __version__
 from robust_qa.errors import UserError
@@ -20,8 +21,11 @@ from robust_qa.task.examples import encodable
 
 LOOPBACK = "127.0.0.1"
 LARGEST_BODY = 1_000_000  # bytes: about 300 pages of English
+SECONDS_FOR_HEADERS = 10
 SECONDS_FOR_BODY = 20
+SLOWEST_UPLOAD = 100_000  # bytes a second; each so many put off the body's deadline by one
 SECONDS_TO_STOP = 3  # for the requests that are under way
+SEND_A_FILE = "Send one file as the form field `file`, as with curl -F file=@lease.pdf."
 
 
 def new_app(kind: Callable[..., FastAPI] = FastAPI, **settings: Any) -> FastAPI:
@@ -55,8 +59,8 @@ def _with_deadlines(app: ASGIApp) -> ASGIApp:
             except TimeoutError:
                 late = f"Send the whole body within {SECONDS_FOR_BODY} seconds."
                 raise HTTPException(408, late, {"Connection": "close"}) from None
-            if not message.get("more_body"):
-                deadline = None
+            earned = len(message.get("body", b"")) / SLOWEST_UPLOAD
+            deadline = deadline + earned if deadline and message.get("more_body") else None
             return message
 
         async def reply(message: Message) -> None:
@@ -75,6 +79,29 @@ def _with_deadlines(app: ASGIApp) -> ASGIApp:
     return limited
 
 
+class _Connection(H11Protocol):
+    """Uvicorn would wait forever for a request's headers."""
+
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(transport)
+        self._await_headers()
+
+    def on_response_complete(self) -> None:
+        self._await_headers()
+        super().on_response_complete()
+
+    def _await_headers(self) -> None:
+        def hang_up(last_request: object) -> None:
+            if self.cycle is last_request:
+                self.transport.close()
+
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self.loop.call_later(SECONDS_FOR_HEADERS, hang_up, self.cycle)
+
+
 async def _refusal(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
@@ -87,6 +114,8 @@ def _first_fault(error: RequestValidationError) -> str:
     if fault["type"] == "json_invalid":
         cause = fault["ctx"]["error"].lower().removesuffix(" at")
         return f"Mend the body's JSON: {cause} at character {fault['loc'][1]}."
+    if fault["loc"][:2] == ("body", "file"):
+        return SEND_A_FILE
     if isinstance(error.body, bytes):  # it was not parsed
         return "Send the header Content-Type: application/json."
     if len(fault["loc"]) == 1:
@@ -113,7 +142,9 @@ def url_of(listener: socket.socket) -> str:
 
 
 def server_of(app: FastAPI) -> uvicorn.Server:
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=SECONDS_TO_STOP)
+    config = uvicorn.Config(
+        app, http=_Connection, log_level="warning", timeout_graceful_shutdown=SECONDS_TO_STOP
+    )
     return uvicorn.Server(config)
 
 
