@@ -16,7 +16,7 @@ from robust_qa.web.review.worklist import Worklist
 class Knowing:
     """A reader for tests of the page. It proposes those of a question's answers that it finds."""
 
-    fields = None
+    fields, predict = None, True
 
     def __init__(self, answers):
         self.answers = answers
@@ -96,13 +96,13 @@ def look(page):
 
 def press(page, *keys):
     for key in keys:
-        (look if key in ("Enter", "n", "s", "Delete") else ready)(page).keyboard.press(key)
+        (look if key in ("Enter", "n", "s", "Delete", "Space") else ready)(page).keyboard.press(key)
     return question(page)
 
 
 def retype(page, value):
     ready(page).keyboard.press("e")
-    page.fill("#fields input", value)
+    page.fill("[aria-label=Value]", value)
     page.keyboard.press("Enter")
 
 

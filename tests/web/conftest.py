@@ -16,9 +16,7 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Open a page, and fail the test if it raises an error or asks for anything elsewhere."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800})
-    context.set_default_timeout(20_000)
-    origins, faults = ["data:"], []
+    origins, faults, contexts = ["data:"], [], []
 
     def guard(route):
         if route.request.url.startswith(tuple(origins)):
@@ -27,14 +25,18 @@ def visit(browser):
             faults.append(route.request.url)
             route.abort()
 
-    def open_page(url):
+    def open_page(url, other_browser=False):
+        if other_browser or not contexts:
+            contexts.append(browser.new_context(viewport={"width": 1280, "height": 800}))
+            contexts[-1].set_default_timeout(20_000)
+            contexts[-1].route("**", guard)
         origins.append("/".join(url.split("/")[:3]) + "/")
-        page = context.new_page()
+        page = contexts[-1].new_page()
         page.on("pageerror", faults.append)
         page.goto(url)
         return page
 
-    context.route("**", guard)
     yield open_page
-    context.close()
+    for context in contexts:
+        context.close()
     assert faults == []

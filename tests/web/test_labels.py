@@ -6,14 +6,15 @@ import pytest
 from robust_qa.errors import UserError
 from robust_qa.files.atomic import replacing_file
 from robust_qa.questions.labels import read_examples
+from robust_qa.tables.cells import Value
 from robust_qa.task.examples import Example
-from robust_qa.web.review.labels import Label, LabelFile, Value, key_of, open_labels
+from robust_qa.web.review.labels import Label, LabelFile, key_of, open_labels, span_value
 from robust_qa.web.review.sources import Item, Source, from_passages
 from robust_qa.web.review.worklist import Worklist
 
 
 def span(text, start):
-    return Label((Value.at(text, start),) if text else ())
+    return Label((span_value(text, start),) if text else ())
 
 
 TEXT = "🚢\r\nAnn rang\u2028Bob."
@@ -119,6 +120,45 @@ def test_correcting_a_label_of_an_earlier_reading_replaces_it(path):
     worklist, _ = review(path)
     worklist.decide(Example("b", "What?", NEW), span("Lease", 0), NOT_HERE)
     assert as_adapt_reads(path) == [("b", "answered", [("Lease", 0)])]
+
+
+def test_going_on_with_earlier_labels_leaves_their_document_one_text(path):
+    from_an_earlier_release(path, "40", OLD.rindex("40"))
+    worklist, _ = review(path)
+    worklist.decide(Example("b", "Who?", NEW), span("Lease", 0), None)
+    examples = read_examples(path).examples
+    assert [(e.context, e.answers[0].start) for e in examples] == [
+        (NEW, NEW.rindex("40")),
+        (NEW, 0),
+    ]
+
+
+def test_an_earlier_label_without_a_place_is_named_and_stays_until_it_is_replaced(path, caplog):
+    stored = from_an_earlier_release(path, "2", OLD.index("2"))
+    worklist, cell = review(path)
+    assert worklist.label(cell) is None and worklist.file.asked_again[cell].values[0].value == "2"
+    assert "a.txt reads otherwise now, so 'What?' is asked again" in caplog.text
+    worklist.decide(Example("c", "Who?", NEW), NOT_HERE, None)
+    assert path.read_bytes().startswith(stored)
+    worklist.decide(Example("b", "What?", NEW), span("Rent", 6), None)
+    assert {example.context for example in read_examples(path).examples} == {NEW}
+
+
+def test_a_line_of_the_first_format_keeps_its_values_in_the_same_text_and_in_a_better_one(path):
+    answers = {"text": ["Harbour 2 Savings Bank"], "answer_start": [OLD.index("Har")]}
+    row = {"id": "a", "title": "a.txt", "question": "What?", "context": OLD, "answers": answers}
+    own = {"format": 1, "located": [False, True], "as_proposed": False}
+    row |= {"status": "answered", "document": "a.txt", "values": ["Zed", "HSB"], "review": own}
+    path.write_text(json.dumps(row) + "\n")
+    for text, words in [(OLD, "Harbour 2 Savings Bank"), (NEW, "Harbour Savings Bank")]:
+        worklist, cell = review(path, text)
+        assert worklist.label(cell) == Label((Value("Zed"), Value("HSB", words, text.index("Har"))))
+
+
+def test_todays_label_does_not_pass_to_a_file_that_was_edited(path):
+    LabelFile(path).set(Example("a", "What?", OLD, document="a.txt"), NOT_HERE)
+    worklist, cell = review(path)
+    assert worklist.label(cell) is None
 
 
 @pytest.mark.parametrize("other", [{"name": "b.txt"}, {"text": "A bill of 40 for coal."}])

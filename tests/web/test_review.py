@@ -196,6 +196,34 @@ def test_a_value_typed_over_another_does_not_keep_its_place(path):
     assert [value["text"] for value in found] == ["Nora Quist", ""]
 
 
+@pytest.mark.parametrize(
+    ("field", "over", "typed", "value", "words"),
+    [
+        ("Term", "two (2) years", "5 years", "5 years", ""),
+        ("Start", "", "5th of March 2023", "05.03.2023", "March 5, 2023"),
+        ("Start", "", "04.03.2023", "04.03.2023", ""),
+        ("Start", "March 5, 2023", "2023-03-05", "2023-03-05", "March 5, 2023"),
+        ("Start", "", "on signing", "on signing", ""),
+    ],
+)
+def test_a_typed_value_takes_its_columns_form_and_only_words_that_say_it(
+    tmp_path, path, field, over, typed, value, words
+):
+    (folder := tmp_path / "leases").mkdir()
+    for name in "abcd":
+        (folder / f"{name}.txt").write_text(text := f"{name}: two (2) years from March 5, 2023.")
+    own = table(path, f"File,{field}", "a.txt,05.03.2023" if field == "Start" else "a.txt,2 years")
+    source = from_file(own, [folder], path, {})
+    with reviewing(source, path, Knowing({f"What is the {field.lower()}?": []})) as url:
+        proposed(opened(url, source.items[-1].key))
+        draft = {"value": over, "text": over, "start": text.index(over), "typed": typed}
+        (found,) = call(f"{opened(url)}/0/values", draft)[1]
+        assert (found["value"], found["text"]) == (value, words)
+        if field == "Start":
+            for day in ("2023-02-30", "31.04.2023", "30 February 2023", "2023-13-13"):
+                assert call(f"{opened(url)}/0/values", {"typed": day})[0] == 422
+
+
 def test_the_first_document_is_shown_before_the_others_are_read(path, monkeypatch):
     source = from_file(table(path, "Who?"), [LEASES / "old"], path, {})
     read_document, shown = worklist.read_document, Event()

@@ -92,7 +92,9 @@ def test_accept_correct_not_here_skip_and_undo(url, path, visit):
     assert saved(path) == {second: ANSWERS[second], first: ["vault 🔑 on Friday"]}
 
     page.click("td button:text('vault')")
-    assert press(page, "Enter") == second and page.is_hidden("#grid")  # one is looking through
+    press(page, "Enter")
+    assert page.is_visible("#grid")
+    assert press(page, "g", "ArrowRight") == second
     press(page, "Delete")
     assert list(saved(path)) == [first]
 
@@ -207,7 +209,7 @@ def test_a_drag_takes_whole_words_and_no_more(path, visit):
 
 
 def test_a_second_tab_cannot_overwrite_a_label_that_it_has_not_seen(url, path, visit):
-    one, other = look(visit(url)), look(visit(url))
+    one, other = look(visit(url)), look(visit(url, other_browser=True))
     first = question(one)
     press(one, "Enter")
     assert press(other, "n") == first
@@ -215,6 +217,123 @@ def test_a_second_tab_cannot_overwrite_a_label_that_it_has_not_seen(url, path, v
     assert (other.inner_text(".heading span"), saved(path)) == ("Saved", {first: ANSWERS[first]})
     press(other, "n")
     assert saved(path) == {first: []}
+
+
+def test_enter_on_a_label_that_was_changed_elsewhere_shows_the_new_one(pdf_page, path, visit):
+    press(pdf_page, "Enter", "ArrowUp")
+    tab, elsewhere = visit(pdf_page.url), visit(pdf_page.url, other_browser=True)
+    press(tab, "ArrowUp")
+    press(elsewhere, "ArrowUp", "n")
+    assert press(pdf_page, "Enter") == WHO and values(pdf_page) == []
+    assert "Another tab" in pdf_page.inner_text("#notice") and saved(path) == {WHO: []}
+
+    retype(pdf_page, "Ann")
+    press(pdf_page, "Enter")
+    expect(tab.locator("#fields > [aria-current=true] b")).to_have_text("Ann")
+
+
+def test_no_way_out_of_a_document_loses_a_correction(pdf_page, path):
+    page, asked = pdf_page, []
+    press(page, "g", "g")
+    retype(page, "Ann")
+    for keys in (["ArrowDown", "Enter"], ["ArrowDown", "Enter"], ["g"]):
+        assert press(page, *keys) == WHO and values(page) == ["Ann"] and page.is_hidden("#grid")
+    assert "Press Enter to save your change" in page.inner_text("#notice")
+    press(page, "ArrowDown")
+    page.go_back()
+    expect(page.locator("#notice")).to_contain_text("Press Enter to save your change")
+    assert press(page, "ArrowRight") == WHO and values(page) == ["Ann"]
+
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    page.evaluate("location.reload()")
+    press(page, "Enter")
+    assert asked == ["beforeunload"] and saved(path)[WHO] == ["Ann"]
+
+
+def test_a_double_click_on_another_card_only_opens_it(tmp_path, path, visit):
+    answers = {"A?": ["x"], "B?": [f"Name {n}" for n in "abc"], "C?": ["x"]}
+    (file := tmp_path / "a.txt").write_text("x, Name a, Name b, Name c")
+    (questions := tmp_path / "questions.txt").write_text("\n".join(answers))
+    with reviewing(from_file(questions, [file], path, {}), path, Knowing(answers)) as url:
+        page = look(visit(url))
+        expect(page.locator("#fields b")).to_have_count(3)
+        press(page, "ArrowDown")
+        box = page.locator("button:has-text('Name b')").bounding_box()
+        press(page, "ArrowUp")
+        page.mouse.move(box["x"] + 30, box["y"] + 10)  # where that button will be
+        for count in (1, 2):
+            page.mouse.down(click_count=count)
+            page.mouse.up(click_count=count)
+            assert question(page) == "B?"
+        assert values(page) == ["Name a"]
+        page.mouse.click(box["x"] + 30, box["y"] + 10)
+        assert values(page) == ["Name b"]
+
+
+@pytest.mark.parametrize("typed", ["Nils Berg", "nora", "sun", "12 gates", "anna", "undo"])
+def test_typing_without_e_sets_off_no_key(pdf_page, path, typed):
+    pdf_page.evaluate(
+        """letters => [...letters].forEach(key => document.body.dispatchEvent(new KeyboardEvent(
+            "keydown", { key, shiftKey: key !== key.toLowerCase(), bubbles: true })))""",
+        typed[:2],
+    )
+    ready(pdf_page).keyboard.type(typed[2:] + "\n")
+    assert (question(pdf_page), values(pdf_page)) == (WHO, [typed]) and not path.exists()
+
+
+def test_a_button_acts_at_once_on_what_is_in_the_typing_box(pdf_page, path):
+    page = pdf_page
+    press(page, "e")
+    page.keyboard.type("2023-02-30")
+    look(page).click("#accept")
+    assert "there is no 2023-02-30" in ready(page).inner_text("#notice") and not path.exists()
+    page.fill("[aria-label=Value]", "Ann")
+    look(page).click("#accept")
+    assert question(page) == WHEN and saved(path) == {WHO: ["Ann"]}
+    press(page, "e")
+    page.click("[data-action=help]")
+    expect(page.locator("#help")).to_be_visible()
+
+
+def test_a_selection_parts_no_character_and_a_search_takes_any_apostrophe(path, visit):
+    family, word = "👩🏽\u200d🚒", "می\u200cخواهم"
+    text = f"The Party’s cafe\u0301 {family} burnt.\nSay {word} now."
+    with reviewing(from_passages([Example("1", "?", text)]), path, Knowing({"?": ["The"]})) as url:
+        page = look(visit(url))
+        for searched, taken in [
+            ("party's café", "Party’s cafe\u0301"),
+            ("👩", family),
+            ("خوا", word),
+        ]:
+            press(page, "/")
+            page.keyboard.insert_text(searched)
+            press(page, "Tab")
+            assert values(page) == [taken]
+
+
+def test_the_grid_keeps_its_place_and_back_stays_on_the_page(path, visit):
+    asked = {f"Question {n}?": ["Nora Quist"] for n in range(60)}
+    source = from_passages([Example(own, own, TEXT) for own in asked])
+    with reviewing(source, path, Knowing(asked)) as url:
+        page = ready(visit(f"{url}/#table"))
+        cell = page.locator("td button").nth(50)
+        cell.scroll_into_view_if_needed()
+        page.evaluate("document.getElementById('table-pane').scrollTop = 1150")
+        place = cell.bounding_box()["y"]
+        cell.click()
+        press(page, "Enter")
+        expect(cell).to_be_focused()
+        assert cell.bounding_box()["y"] == place and len(saved(path)) == 1
+        page.go_back()
+        expect(page.locator("#document")).to_be_visible()
+
+
+def test_a_mended_file_joins_the_review(pdf_page, path):
+    press(pdf_page, "g")
+    expect(pdf_page.locator("#failures li")).to_have_count(1)
+    print_pdf(path.with_name("logs") / "damaged.pdf", ["Nora Quist came on Friday."])
+    expect(pdf_page.locator("td")).to_have_text(["Nora Quist", "Friday"] * 2, timeout=20_000)
+    assert pdf_page.is_hidden("#failures")
 
 
 def test_what_the_disk_refuses_can_be_tried_again(pdf_page, path, monkeypatch):

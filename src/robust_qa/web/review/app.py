@@ -4,8 +4,8 @@ import os
 import shlex
 import subprocess
 from base64 import b64encode
-from collections.abc import Awaitable, Callable
-from dataclasses import asdict
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,19 +17,22 @@ from pydantic import BaseModel, Field
 
 from robust_qa.documents import Document
 from robust_qa.documents.page_images import page_image
+from robust_qa.tables.cells import SEPARATOR, Cell, Value
 from robust_qa.tables.grid import split_cell
 from robust_qa.task.examples import Example, encodable
 from robust_qa.web.review.background import Background
+from robust_qa.web.review.corrections import placed, typed_value
 from robust_qa.web.review.grid import grid_page, table_file
-from robust_qa.web.review.labels import Label, Value, digest_of, key_of
-from robust_qa.web.review.proposals import placed
+from robust_qa.web.review.labels import Label, digest_of, key_of, span_value
+from robust_qa.web.review.line_items import ItemsProposal
+from robust_qa.web.review.proposals import distinct
 from robust_qa.web.review.sources import Item
 from robust_qa.web.review.worklist import OutdatedError, Worklist
 from robust_qa.web.server import LOOPBACK, new_app
 
 # From here on, `adapt` has enough to gain something, and to measure it.
 ENOUGH_DOCUMENTS, ENOUGH_LABELS = 30, 100
-_LONGEST_VALUE = 2000  # characters that are typed
+_LONGEST_VALUE = 5000  # characters that are typed
 
 _PAGE = Path(__file__).parent / "page"
 # Not left to `mimetypes`: on Windows it may call a script text/plain, which no browser runs.
@@ -47,10 +50,12 @@ class Decision(BaseModel):
 
 
 class Draft(BaseModel):
-    """A selected span, with what was typed over it, if anything."""
+    """A selected span, or a value with what was typed over it."""
 
+    value: str = ""
     text: str = ""
     start: int = 0
+    slot: int = 0  # among the field's values
     typed: str | None = Field(None, max_length=_LONGEST_VALUE)
 
 
@@ -88,7 +93,7 @@ def review_app(background: Background) -> FastAPI:
         after = worklist.resumed_after()
         return {
             "after": after.key if after else None,
-            "fields": source.fields,
+            "fields": ["Line items" if source.columns(name) else name for name in source.fields],
             "document_heading": source.document_heading,
             "items": len(source.items),
             "only_doubtful": background.is_adapted and bool(source.fields),
@@ -109,6 +114,7 @@ def review_app(background: Background) -> FastAPI:
     @app.get("/api/next")
     def upcoming(after: str | None = None, only_doubtful: bool = False) -> dict[str, Any]:
         """The next item with a cell to decide. `waiting` says that it cannot be told yet."""
+        worklist.forget_changed()
         if only_doubtful:
             background.propose_all()
         for item in worklist.following(known(after) if after else None):
@@ -132,6 +138,7 @@ def review_app(background: Background) -> FastAPI:
             "version": digest_of(document.text),
             "text": document.text,
             "page_starts": document.page_starts,
+            "attachments": [attachment._asdict() for attachment in document.attachments],
             "warnings": document.warnings,
             "number": number + 1,
             "before": readable[len(readable) - 2].key,
@@ -142,7 +149,7 @@ def review_app(background: Background) -> FastAPI:
     def cells(item: Known, document: Shown, only_doubtful: bool = False) -> list[dict[str, Any]]:
         """Asking says that the person sees them. A proposal is null until it has been made."""
         background.open(item, wants_all=only_doubtful)
-        return [_cell(background, item, example) for example in worklist.examples(item, document)]
+        return [_cell(background, item, document, e) for e in worklist.examples(item, document)]
 
     @app.get("/api/documents/{key}/{version}/pages/{number}")
     def page(document: Shown, number: int) -> dict[str, Any]:
@@ -157,22 +164,28 @@ def review_app(background: Background) -> FastAPI:
         }
 
     @app.post("/api/documents/{key}/{version}/cells/{number}/values")
-    def written(example: Asked, draft: Draft) -> list[Value]:
-        kind = background.kind(example.question)
+    def written(example: Asked, document: Shown, draft: Draft) -> list[Value]:
+        kind = background.kind(example.question, draft.slot)
+        over = Value(draft.value, encodable(draft.text), draft.start, draft.start + len(draft.text))
         if draft.typed is None:
-            return [Value.at(encodable(draft.text), draft.start, kind)]
-        values = [Value(own, draft.text, draft.start) for own in split_cell(encodable(draft.typed))]
-        return [placed(value, kind, example.context) for value in values]
+            read = kind.read(document.text, over.start, over.end).value if source.fields else ""
+            return [span_value(over.text, over.start, read)]
+        typed = split_cell(encodable(draft.typed))
+        if typed and source.columns(example.question):
+            typed = (SEPARATOR.join(typed),)
+        if answers := {own.casefold(): own for own in background.answers(example.question)}:
+            return [replace(over, value=answers.get(own.casefold(), own)) for own in typed]
+        return [typed_value(own, over, kind, document) for own in typed]
 
     @app.put("/api/documents/{key}/{version}/cells/{number}")
-    def decide(item: Known, example: Asked, decision: Decision) -> dict[str, Any]:
+    def decide(item: Known, example: Asked, decision: Decision) -> Label | None:
         try:
-            worklist.decide(example, decision.label, decision.replaces)
+            label = worklist.decide(example, decision.label, decision.replaces)
         except OSError as error:
             raise HTTPException(507, f"Not saved: {error.strerror}. Mend that and retry.") from None
         if worklist.is_finished(item):
             background.refit()
-        return _cell(background, item, example)
+        return label
 
     @app.get("/api/grid")
     def grid(first: Annotated[int, Query(ge=0)] = 0, only_doubtful: bool = False) -> dict[str, Any]:
@@ -195,18 +208,40 @@ def review_app(background: Background) -> FastAPI:
     return app
 
 
-def _cell(background: Background, item: Item, example: Example) -> dict[str, Any]:
+def _cell(
+    background: Background, item: Item, document: Document, example: Example
+) -> dict[str, Any]:
     key, worklist = key_of(example.question, example.context), background.worklist
-    from_table, awaits_table = None, worklist.awaits_table(item)
+    answers, from_table = background.answers(example.question), None
+    columns = worklist.source.columns(example.question)
     if in_table := worklist.from_table.get(key):
-        kind = background.kind(example.question)
-        from_table = Label(tuple(placed(Value(v), kind, example.context) for v in in_table.values))
+        kind, values = background.kind(example.question), map(Value, in_table.values)
+        from_table = Label(
+            tuple(v if answers or columns else placed(v, kind, document) for v in values)
+        )
+    proposal = None if worklist.awaits_table(item) else background.shown(key, example.question)
     return {
         "question": example.question,
+        "columns": columns or None,
         "label": worklist.file.labels.get(key),
         "from_table": from_table,
-        "proposal": None if awaits_table else background.shown(key, example.question),
+        "earlier": worklist.file.asked_again.get(key),
+        "proposal": proposal and _proposal(proposal, answers),
     }
+
+
+def _proposal(cell: Cell, answers: list[str]) -> dict[str, Any]:
+    values: Sequence[Any] = cell.values
+    choices = [value for value, _ in cell.choices]
+    if isinstance(cell, ItemsProposal):
+        marks = [{"check": own.check, "reason": own.reason} for own in cell.cells]
+        values = [vars(value) | own for value, own in zip(values, marks, strict=True)]
+    if answers:  # the model's evidence is shown with its choices, and only a person's is saved
+        values, evidence = tuple(Value(one.value) for one in values), {c.value: c for c in choices}
+        choices = [evidence.get(answer, Value(answer)) for answer in answers]
+    shown = {name: getattr(cell, name) for name in ("confidence", "check", "reason", "is_list")}
+    choices = choices if answers else distinct(choices)
+    return shown | {"values": values, "choices": choices, "is_judged": bool(answers)}
 
 
 def _adapt_command(worklist: Worklist) -> str:

@@ -4,7 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from importlib.util import find_spec
@@ -12,13 +12,17 @@ from threading import Condition, Thread
 
 from robust_qa.errors import UserError
 from robust_qa.fields.column import Column
+from robust_qa.fields.filling import row_of
+from robust_qa.fields.items.model import Items
 from robust_qa.fields.reading import question_for
 from robust_qa.reader import Reader
+from robust_qa.tables.cells import Cell
 from robust_qa.tables.reading import FieldTable
 from robust_qa.task.examples import Example
 from robust_qa.values import Kind, learn_kind
 from robust_qa.web.review.labels import key_of
-from robust_qa.web.review.proposals import Proposal, field_proposals, question_proposal
+from robust_qa.web.review.line_items import in_rows, items_proposal
+from robust_qa.web.review.proposals import field_proposals, in_form, never_empty, question_proposal
 from robust_qa.web.review.sources import Item
 from robust_qa.web.review.worklist import Worklist
 
@@ -28,6 +32,7 @@ FEWEST_DOCUMENTS = 4  # that a field is learned from
 MOST_DOCUMENTS = 48  # the latest, so that a refit stays a matter of seconds
 _AHEAD = 2  # documents whose proposals are kept ready
 _SHOW_THE_FORM = 8  # labels, from which a column's form is told until its field is learned
+_NOT_LEARNED = "The model has not learned this yet, so it proposes nothing."
 
 
 class Background:
@@ -42,10 +47,10 @@ class Background:
         self.refit_seconds: list[float] = []
         self.error: BaseException | None = None
         self._changed, self._stopped = Condition(), False
-        self._proposals: dict[str, tuple[Column | None, Proposal]] = {}  # with what made each
+        self._proposals: dict[str, tuple[object, Cell]] = {}  # with what made each
         self._position = worklist.resumed_after()
         self._open: Item | None = None
-        self._shown: dict[str, Proposal] = {}  # of the open item; these never change
+        self._shown: dict[str, Cell] = {}  # of the open item; these never change
         self._wants_all = False
         self._learned_from: list[Example] = []
         self._refit_is_due = False
@@ -79,6 +84,7 @@ class Background:
     def open(self, item: Item | None, wants_all: bool) -> None:
         """The person looks at `item`, or at the grid. `wants_all` asks for every proposal."""
         with self._changing():
+            self.worklist.forget_changed()
             if item is not self._open:
                 self._shown = {}
                 self.refit()
@@ -93,31 +99,46 @@ class Background:
             if self.can_learn and self._lessons() != self._learned_from:
                 self._refit_is_due = self.is_learning = True
 
-    def shown(self, cell: str, question: str) -> Proposal | None:
+    def shown(self, cell: str, question: str) -> Cell | None:
         """For the open item. An earlier model's proposal is better than a wait."""
         shown = self._shown
-        if cell not in shown and (made := self._proposals.get(cell)):
-            proposal = made[1].written(self.kind(question))
-            is_table = self.worklist.source.fields
-            shown[cell] = proposal if is_table else replace(proposal, values=proposal.values[:1])
+        if cell not in shown and cell in self._proposals:
+            shown[cell] = self._proposal(cell, question)
         return shown.get(cell)
 
-    def latest(self, cell: str) -> Proposal | None:
+    def latest(self, cell: str) -> Cell | None:
         return self._proposals[cell][1] if cell in self._proposals else None
 
-    def final(self, cell: str, question: str) -> Proposal | None:
+    def final(self, cell: str, question: str) -> Cell | None:
         """None for one that is about to be renewed."""
-        return None if self.is_learning or self._is_stale(cell, question) else self.latest(cell)
+        is_final = not (self.is_learning or self._is_stale(cell, question))
+        return self._proposal(cell, question) if is_final else None
 
-    def kind(self, question: str) -> Kind:
+    def answers(self, question: str) -> list[str]:
+        """Those of a judged column, in an order that a refit keeps. A blank one comes last."""
+        answers = getattr(self._field(question), "answers", ())
+        return sorted(answers, key=lambda answer: (not answer, answer.casefold()))
+
+    def _proposal(self, cell: str, question: str) -> Cell:
+        column, made = self._proposals[cell]
+        if not self.worklist.source.fields:
+            return replace(made, values=made.values[:1])
+        return made if column else in_form(made, self.kind(question))
+
+    def kind(self, question: str, slot: int = 0) -> Kind:
+        """Of line items, that of the column in which this `slot` of their values lies."""
+        field, columns = self._field(question), self.worklist.source.columns(question)
         if not self.worklist.source.fields:
             return Kind()
-        if field := self._field(question):
+        if isinstance(field, Items):
+            return field.kinds.get(columns[slot % len(columns)], Kind())
+        if field:
             return field.kind
         if len(self.worklist.items) < FEWEST_DOCUMENTS:  # their labels stay mere spans
             return Kind()
         own = [e for e in self.worklist.labelled() if e.question == question and e.values]
-        return _kind_of(tuple(own[:_SHOW_THE_FORM]))
+        part = slice(slot % len(columns), None, len(columns)) if columns else slice(None)
+        return _kind_of(tuple((e.values[part], e.context) for e in own[:_SHOW_THE_FORM]))
 
     def is_busy(self) -> bool:
         return not self.reader or self.is_learning or self._due() is not None
@@ -134,8 +155,10 @@ class Background:
             self._changed.wait_for(lambda: self._stopped or condition())
         return not self._stopped
 
-    def _field(self, question: str) -> Column | None:
-        return self.reader.fields.named(question) if self.reader and self.reader.fields else None
+    def _field(self, question: str) -> Column | Items | None:
+        if not (fields := self.reader and self.reader.fields):
+            return None
+        return fields.items if self.worklist.source.columns(question) else fields.named(question)
 
     def _is_stale(self, cell: str, question: str) -> bool:
         return cell not in self._proposals or self._proposals[cell][0] is not self._field(question)
@@ -168,30 +191,41 @@ class Background:
             self.reader = reader
         while self._wait_for(lambda: not self._is_catching_up and self._due()):
             if item := self._due():
-                self._propose(self.reader, item)
+                self._propose(item)
 
-    def _propose(self, reader: Reader, item: Item) -> None:
+    def _propose(self, item: Item) -> None:
         """For all fields at once, or else for one question, as that takes far longer."""
         try:
             document = self.worklist.document(item)
         except UserError:  # the worklist has noted it
             return
-        questions = self._missing(item)
-        fields = {
-            q: field for q in questions if reader.fields and (field := reader.fields.named(q))
-        }
+        questions, source = self._missing(item), self.worklist.source
+        with self._changed:  # or a refit could come between the two
+            reader, fields = self.reader, {q: own for q in questions if (own := self._field(q))}
+        assert reader
         asked = list(fields) or questions[:1]
         try:
-            if fields:
-                by_heading = field_proposals(reader, document)
-                proposals = [by_heading[column.heading] for column in fields.values()]
+            if fields and reader.fields:
+                cells = field_proposals(reader, document, self.is_adapted)
+                row = row_of(reader.fields, item.name, cells)
+                proposals = [
+                    items_proposal(item.name, [one.cells for one in row.items], source.columns(q))
+                    if isinstance(field, Items)
+                    else row.cells[field.heading]
+                    for q, field in fields.items()
+                ]
+            elif not source.headings:
+                proposals = [question_proposal(reader, question, document) for question in asked]
+            elif not reader.predict or any(map(source.columns, asked)):
+                proposals = [Cell(item.name, question, reason=_NOT_LEARNED) for question in asked]
             else:
-                worded = map(question_for, asked) if self.worklist.source.headings else asked
-                proposals = [question_proposal(reader, question, document) for question in worded]
+                proposals = [question_proposal(reader, question_for(q), document) for q in asked]
         except UserError as error:
-            proposals = [Proposal((), 0.0, True, str(error))] * len(asked)
-        for question, proposal in zip(asked, proposals, strict=True):
-            self._proposals[key_of(question, document.text)] = fields.get(question), proposal
+            proposals = [Cell(item.name, question, reason=str(error)) for question in asked]
+        labelled = [] if self.is_adapted else self.worklist.labelled()
+        for question, cell in zip(asked, proposals, strict=True):
+            cell = never_empty(cell, [e.values for e in labelled if e.question == question])
+            self._proposals[key_of(question, document.text)] = fields.get(question), cell
 
     def _lessons(self) -> list[Example]:
         if self.is_adapted:
@@ -203,6 +237,20 @@ class Background:
         counts = Counter(example.question for example in examples)
         return [example for example in examples if counts[example.question] >= FEWEST_DOCUMENTS]
 
+    def _table(self, lessons: list[Example]) -> FieldTable:
+        source, names, documents = self.worklist.source, {e.document for e in lessons}, {}
+        for item in (item for item in source.items if item.name in names):
+            with suppress(UserError):
+                documents[item.name] = self.worklist.document(item)
+        rows = {
+            e.document: in_rows(e.values, columns)
+            for e in lessons
+            if (columns := source.columns(e.question))
+        }
+        table = FieldTable.of([e for e in lessons if not source.columns(e.question)])
+        items = replace(source.line_items, rows=rows) if source.line_items and rows else None
+        return replace(table, documents=documents, items=items)
+
     def _keep_learning(self) -> None:
         self.worklist.take_table(self.worklist.source.table_labels())
         with self._changing():
@@ -211,7 +259,7 @@ class Background:
         learns = self.can_learn and self.worklist.source.fields and not self.is_adapted
         if not (learns and self._wait_for(lambda: self.reader)):
             return
-        from robust_qa.fields.fit import learn_table, with_untrained_reader
+        from robust_qa.fields.fit import learn_table
         from robust_qa.finetuning.settings import Adaptation
 
         while self._wait_for(lambda: self._refit_is_due):
@@ -219,8 +267,10 @@ class Background:
                 self._refit_is_due, self._learned_from = False, self._lessons()
             fields, began = None, time.thread_time()
             try:
-                table, quick = FieldTable.of(self._learned_from), Adaptation(without=("reader",))
-                fields = with_untrained_reader(learn_table(table, quick).fields)
+                table, quick = self._table(self._learned_from), Adaptation(without=("reader",))
+                with suppress(UserError):  # too few line items stand in their documents
+                    fields = learn_table(table, quick).fields if table.items else None
+                fields = fields or learn_table(replace(table, items=None), quick).fields
             except UserError:  # the labels are too few, or none stands in its document
                 pass
             except Exception:  # the same labels would end every later review too
@@ -241,5 +291,5 @@ class Background:
 
 
 @lru_cache(maxsize=1024)
-def _kind_of(examples: tuple[Example, ...]) -> Kind:
-    return learn_kind([e.values for e in examples], [e.context for e in examples])
+def _kind_of(labels: tuple[tuple[tuple[str, ...], str], ...]) -> Kind:
+    return learn_kind([list(filter(None, cell)) for cell, _ in labels], [t for _, t in labels])

@@ -1,4 +1,4 @@
-"""Find a label of release 0.4.0 in its document's text, which now reads better."""
+"""Find an earlier release's label in its document's text, which now reads better."""
 
 import re
 

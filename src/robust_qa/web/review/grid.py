@@ -3,37 +3,39 @@
 import io
 import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from robust_qa.documents import Document
-from robust_qa.documents.sentences import sentence_around
 from robust_qa.errors import UserError
-from robust_qa.tables import cells
+from robust_qa.fields.text import Text
+from robust_qa.tables.cells import Cell, Row
 from robust_qa.tables.writing import write_table
 from robust_qa.values import Kind
 from robust_qa.web.review.background import Background
-from robust_qa.web.review.labels import Label, Value
-from robust_qa.web.review.proposals import Proposal
+from robust_qa.web.review.labels import Label
 from robust_qa.web.review.sources import Item
 from robust_qa.web.review.worklist import OutdatedError
 
 ROWS_AT_ONCE = 100
 STATES = "decided", "proposed", "doubtful", "waiting"
 
-Content = Label | Proposal | None
+Content = Label | Cell | None
 
 
 def grid_page(background: Background, first: int, only_doubtful: bool) -> dict[str, Any]:
-    worklist, kinds = background.worklist, _kinds(background)
+    worklist = background.worklist
     rows = {item: own for item, own in _contents(background).items() if own}
     states = [_state(content) for own in rows.values() for content in own]
     if only_doubtful:
         rows = {item: own for item, own in rows.items() if "doubtful" in map(_state, own)}
 
     def shown(question: str, content: Content) -> dict[str, Any]:
-        values = [value.value for value in _values(content, kinds.get(question, Kind()))]
+        values = [value.value for value in content.values] if content else []
+        if values and (columns := worklist.source.columns(question)):
+            values = [f"{len(values) // len(columns):,} row{'s' * (len(values) > len(columns))}"]
         return {"question": question, "state": _state(content), "values": values}
 
     return {
@@ -56,12 +58,12 @@ def table_file(background: Background, suffix: str) -> bytes:
         try:
             document = worklist.document(item)
         except UserError as error:
-            filled = [cells.Cell(item.name, field, reason=str(error)) for field in source.fields]
+            filled = [Cell(item.name, field, reason=str(error)) for field in source.fields]
         else:
             contents = zip(source.fields, _of_item(background, item), strict=True)
             filled = [_cell(document, field, own, kinds[field]) for field, own in contents]
         headings = source.headings or source.fields
-        rows.append(cells.Row(source.document_heading, item.name, filled, headings))
+        rows.append(Row(source.document_heading, item.name, filled, headings))
     with TemporaryDirectory() as folder:
         path = Path(folder, "table.xlsx" if suffix == "xlsx" else "table.csv")
         write_table(rows, path)
@@ -92,31 +94,16 @@ def _of_item(background: Background, item: Item) -> list[Content]:
 
 
 def _state(content: Content) -> str:
-    if isinstance(content, Proposal):
+    if isinstance(content, Cell):
         return "doubtful" if content.check else "proposed"
     return "decided" if content else "waiting"
 
 
-def _values(content: Content, kind: Kind) -> tuple[Value, ...]:
-    if isinstance(content, Proposal):
-        return content.written(kind).values
-    return content.values if content else ()
-
-
-def _cell(document: Document, field: str, content: Content, kind: Kind) -> cells.Cell:
+def _cell(document: Document, field: str, content: Content, kind: Kind) -> Cell:
     if content is None:
         raise OutdatedError("Some cells are still being filled in; try again when the table is.")
-    values = tuple(_with_sentence(value, document) for value in _values(content, kind))
+    at = Text(document).value_at
+    values = tuple(at(v.value, v.start, v.end) if v.text else v for v in content.values)
     if isinstance(content, Label):
-        return cells.Cell(document.name, field, values, 1.0, check=False, confirmed=True, kind=kind)
-    return cells.Cell(
-        document.name, field, values, content.confidence, content.check, content.reason, kind=kind
-    )
-
-
-def _with_sentence(value: Value, document: Document) -> cells.Value:
-    start, end = value.start, value.start + len(value.text)
-    if not value.text:
-        return cells.Value(value.value, "", start, end)
-    sentence = sentence_around(document.text, start, end)
-    return cells.Value(value.value, value.text, start, end, document.page_at(start), sentence)
+        return Cell(document.name, field, values, 1.0, check=False, confirmed=True, kind=kind)
+    return replace(content, document=document.name, field=field, values=values)

@@ -1,81 +1,71 @@
-"""What the model proposes for a cell, and how a selected or typed value will be written."""
+"""What the model proposes for a document's cells."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-
-from rapidfuzz import fuzz
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from robust_qa.documents import Document
 from robust_qa.questions.documents import ask_document
-from robust_qa.questions.steps import Prediction
 from robust_qa.reader import Reader
-from robust_qa.tables import cells
-from robust_qa.values import Kind, learn_kind
-from robust_qa.web.review.labels import Value
+from robust_qa.tables.cells import Cell, Value
+from robust_qa.values import Kind
+from robust_qa.web.review.labels import span_value
 
 CHOICES = 3
 _SPANS = 20  # to pick them from
+_TOSS_UP = 0.5
 _ARTICLES = {"a", "an", "the"}
 _WORD_OR_NUMBER = re.compile(r"(?:(?<!\w)[-−])?\d+(?:[.,/:]\d+)*|[^\W\d]+|[%$€£¥]")
-_GARBLED = 50  # the likeness, in percent, of a typed value to the span that it mends
 
 
-@dataclass(frozen=True)
-class Proposal:
-    values: tuple[Value, ...]
-    confidence: float
-    check: bool
-    reason: str | None = None
-    choices: tuple[Value, ...] = ()  # the best single values, whether proposed or not
+def field_proposals(reader: Reader, document: Document, is_adapted: bool) -> list[Cell]:
+    """A reader that is not finetuned gives a second opinion, which is always to be checked."""
+    (cells,) = reader.cells([document])
+    if is_adapted or all(cell.confidence >= _TOSS_UP for cell in cells):
+        return cells
+    from robust_qa.fields.fit import with_untrained_reader
 
-    def written(self, kind: Kind) -> "Proposal":
-        def rewritten(values: Iterable[Value]) -> tuple[Value, ...]:
-            anew = [Value.at(value.text, value.start, kind) for value in values]
-            first = {value.value: value for value in reversed(anew)}
-            return tuple(value for value in anew if first[value.value] is value)
-
-        return replace(self, values=rewritten(self.values), choices=rewritten(self.choices))
-
-
-def field_proposals(reader: Reader, document: Document) -> dict[str, Proposal]:
-    """By heading."""
-    (cells,), proposals = reader.cells([document]), {}
-    for cell in cells:
-        values = tuple(Value(value.value, value.text, value.start) for value in cell.values)
-        choices = _distinct(value for value, _ in cell.choices)
-        proposals[cell.field] = Proposal(values, cell.confidence, cell.check, cell.reason, choices)
-    return proposals
+    assert reader.fields
+    (read,) = replace(reader, fields=with_untrained_reader(reader.fields)).cells([document])
+    return [
+        replace(second, confidence=min(second.confidence, _TOSS_UP), check=True)
+        if first.confidence < _TOSS_UP
+        else first
+        for first, second in zip(cells, read, strict=True)
+    ]
 
 
-def question_proposal(reader: Reader, question: str, document: Document) -> Proposal:
+def question_proposal(reader: Reader, question: str, document: Document) -> Cell:
     """Always to be checked: nothing has measured this confidence on such documents."""
     (found,) = ask_document(reader, [question], document, _SPANS)
-    choices, best = _distinct(found), found[0]
-    reason = " ".join(document.warnings) or None
-    return Proposal(choices[:1] if best.text else (), best.confidence, True, reason, choices)
+    choices = tuple((span_value(one.text, one.start), one.confidence) for one in found if one.text)
+    values, reason = (choices[0][0],) if found[0].text else (), " ".join(document.warnings) or None
+    confidence = found[0].confidence
+    return Cell(document.name, question, values, confidence, reason=reason, choices=choices)
 
 
-def _distinct(spans: Iterable[Prediction | cells.Value]) -> tuple[Value, ...]:
+def in_form(cell: Cell, kind: Kind) -> Cell:
+    """For mere spans, which come before their column is learned."""
+
+    def written(value: Value) -> Value:
+        return replace(value, value=kind.written(value.text) or value.text)
+
+    choices = tuple((written(value), share) for value, share in cell.choices)
+    return replace(cell, values=tuple(map(written, cell.values)), choices=choices, kind=kind)
+
+
+def never_empty(cell: Cell, labels: Sequence[Sequence[str]]) -> Cell:
+    """Where every label has a value, the best guess is of more use than "not here"."""
+    if cell.values or not (cell.choices and labels and all(labels)):
+        return cell
+    best, share = cell.choices[0]
+    return replace(cell, values=(best,), confidence=min(share, _TOSS_UP), check=True)
+
+
+def distinct(values: Iterable[Value]) -> list[Value]:
     """The best that differ in more than case, articles and the punctuation around words."""
-    distinct: dict[tuple[str, ...], Value] = {}
-    for span in spans:
-        if span.text:
-            words = _WORD_OR_NUMBER.findall(span.text.casefold())
-            key = tuple(word for word in words if word not in _ARTICLES)
-            distinct.setdefault(key, Value.at(span.text, span.start))
-    return tuple(distinct.values())[:CHOICES]
-
-
-def placed(value: Value, kind: Kind, text: str) -> Value:
-    """Give a typed value its place. It keeps the span that it was typed over only if that fits."""
-    end = value.start + len(value.text)
-    places = kind.places(value.value, text)
-    if not places and kind == Kind():  # it may be the column's first date or amount
-        places = learn_kind([[value.value]], [text]).places(value.value, text)
-    here = [place for place in places if place[0] < end and value.start < place[1]]
-    if places:
-        start, end = (here or places)[0]
-        return Value(value.value, text[start:end], start)
-    likeness = fuzz.ratio(value.value.casefold(), kind.written(value.text).casefold())
-    return value if likeness >= _GARBLED else Value(value.value)
+    kept: dict[tuple[str, ...], Value] = {}
+    for value in values:
+        words = _WORD_OR_NUMBER.findall(value.value.casefold())
+        kept.setdefault(tuple(word for word in words if word not in _ARTICLES), value)
+    return list(kept.values())[:CHOICES]

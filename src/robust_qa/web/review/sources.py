@@ -16,10 +16,12 @@ from robust_qa.progress import without_warnings
 from robust_qa.questions.labels.columns import SYNONYMS, name_key
 from robust_qa.questions.labels.questions import questions_by_document, read_questions
 from robust_qa.tables.grid import name_matcher, read_grid
+from robust_qa.tables.items import ItemTable
 from robust_qa.tables.predictions import CONFIRMED, details_path
 from robust_qa.tables.reading import is_field_table, read_field_table
 from robust_qa.task.examples import Example, Status, name_some, shuffle_key
 from robust_qa.web.review.labels import key_of
+from robust_qa.web.review.line_items import items_question
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,11 @@ class Source:
     in_table: Collection[str] = ()  # the documents that have a row in the user's own
     for_adapt: Sequence[str] = ()  # the arguments that name that table and its documents
     table_labels: Callable[[], list[Example]] = list  # slow, as it reads their documents
+    line_items: ItemTable | None = None  # their headings and shape. They are the last of `fields`
+
+    def columns(self, question: str) -> list[str]:
+        """Those of the line items, if the question asks for them."""
+        return self.line_items.headings if self.line_items and question == self.fields[-1] else []
 
 
 def from_passages(examples: Iterable[Example]) -> Source:
@@ -80,12 +87,13 @@ def from_fields(fields: Fields | None, paths: Sequence[Path], labels: Path) -> S
             "Give a file of questions or a table to fill, or a --model that `robust-qa adapt` has "
             "made from a table; this one has no fields of its own."
         )
-    files, names = (
-        find_documents(paths, [labels]),
-        [h for h in fields.headings if h in fields.columns],
-    )
+    files, line_items = find_documents(paths, [labels]), None
+    names = [heading for heading in fields.headings if heading in fields.columns]
+    if fields.items:
+        line_items = ItemTable(fields.items.headings, {}, fields.items.shape)
+        names.append(items_question(line_items.headings))
     items = _items(files, dict.fromkeys(files, names))
-    return Source(items, names, fields.headings, fields.document_heading)
+    return Source(items, names, fields.headings, fields.document_heading, line_items=line_items)
 
 
 def from_file(
@@ -134,7 +142,16 @@ def _labels_in(path: Path, paths: Sequence[Path]) -> list[Example]:
     for note in table.notes:
         if not note.startswith("Files without a row"):  # they are what the review is for
             log.warning("%s: %s", path, note)
-    return [example for example in table.examples if example.status != Status.UNLABELLED]
+    examples = [example for example in table.examples if example.status != Status.UNLABELLED]
+    for name, rows in table.items.rows.items() if table.items else ():
+        assert table.items
+        headings, text = table.items.headings, table.documents[name].text
+        values = tuple(row[heading] for row in rows for heading in headings if heading in row)
+        if len(values) == len(rows) * len(headings):
+            examples.append(
+                Example(name, items_question(headings), text, document=name, values=values)
+            )
+    return examples
 
 
 def _mere_headings(path: Path) -> list[str]:

@@ -1,16 +1,18 @@
 """The documents under review, each read when it is needed, and what has been decided on them."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
 from robust_qa.documents import Document, read_document
 from robust_qa.errors import UserError
+from robust_qa.tables.cells import Value
 from robust_qa.task.examples import Example, encodable
-from robust_qa.web.review.labels import Label, LabelFile, Value, key_of, stamp_of
+from robust_qa.web.review.labels import Label, LabelFile, key_of, span_value, stamp_of
+from robust_qa.web.review.line_items import in_rows
 from robust_qa.web.review.sources import Item, Source
 
 log = logging.getLogger(__name__)
@@ -39,6 +41,7 @@ class Worklist:
         # For each item that has been read: a key for each of its questions, or why it has none.
         self.cells = {item: [item.key] for item in source.items if isinstance(item.origin, Example)}
         self.failures: dict[Item, str] = {}
+        self._stamps: dict[Item, object] = {}  # of the files, when they were last read
         self.from_table: dict[str, Example] = {}
         self._unread_rows = source.in_table
         self._was_moved = False  # the labels' file, and the person has not been told
@@ -51,7 +54,8 @@ class Worklist:
             return Document(item.name, Path(), item.origin.context)
         try:
             with self._reading[item]:  # two threads would each do its OCR
-                document = _read(item.origin, item.name, stamp_of(item.origin))
+                self._stamps[item] = stamp_of(item.origin)
+                document = _read(item.origin, item.name, self._stamps[item])
         except UserError as error:
             if item not in self.failures:
                 log.warning("%s", error)
@@ -62,6 +66,13 @@ class Worklist:
             self.cells[item] = [key_of(question, document.text) for question in item.questions]
             self.failures.pop(item, None)
         return document
+
+    def forget_changed(self) -> None:
+        """A file that could not be read gets another try once somebody has mended it."""
+        for item in list(self.failures):
+            if isinstance(item.origin, Path) and stamp_of(item.origin) != self._stamps[item]:
+                self.failures.pop(item, None)
+                self.cells.pop(item, None)
 
     def cells_of(self, item: Item) -> list[str]:
         """Reads the document if nobody has yet. One that cannot be read has no cells."""
@@ -120,9 +131,9 @@ class Worklist:
                     return self.source.items[self.number[item] - 1]
         return None
 
-    def decide(self, example: Example, label: Label | None, replaces: Label | None) -> None:
-        if label:
-            self._check(label.values, example.context)
+    def decide(self, example: Example, label: Label | None, replaces: Label | None) -> Label | None:
+        """Returns the label as it is saved."""
+        label = label and self._checked(label, example)
         with self._lock:
             moved, self._was_moved = self.file.refresh() or self._was_moved, False
             if moved:
@@ -135,15 +146,21 @@ class Worklist:
                 raise OutdatedError("Another tab decided this first. Its label is kept.")
             if stored != label:
                 self.file.set(example, label)
+        return label
 
-    def _check(self, values: Sequence[Value], text: str) -> None:
+    def _checked(self, label: Label, example: Example) -> Label:
+        values, columns = label.values, self.source.columns(example.question)
         for value in values:
-            stands = value.start >= 0 and text.startswith(value.text, value.start)
-            if not value.value.strip() or (value.text and not stands):
+            stands = value.start >= 0 and example.context.startswith(value.text, value.start)
+            if not (stands and (value.value.strip() or columns)):
                 raise UserError("That answer is not at that place in the text; reload the page.")
-        spans = tuple(Value.at(value.text, value.start) for value in values[:1] if value.text)
-        if not self.source.fields and tuple(values) != spans:
+        spans = tuple(span_value(value.text, value.start) for value in values[:1] if value.text)
+        if not self.source.fields and values != spans:
             raise UserError("Select one span of the text; only a table's cell can hold more.")
+        if columns:
+            rows = [row.values() for row in in_rows(values, columns)]
+            values = tuple(one for row in rows if any(own.value for own in row) for one in row)
+        return replace(label, values=values, items=self.source.line_items if columns else None)
 
     def progress(self) -> Progress:
         with self._lock:

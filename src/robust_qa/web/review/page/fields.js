@@ -1,6 +1,9 @@
 // A document's fields: what each holds, what the person has changed in it, and their list.
 
 import { $, element, written } from "./dom.js";
+import { attachmentAt } from "./viewer.js";
+
+export const box = element("input", { dir: "auto", ariaLabel: "Value", spellcheck: false });
 
 const texts = (values) => JSON.stringify(values.map(({ value }) => value).sort());
 
@@ -10,7 +13,7 @@ export class Field {
   skipped = false;
 
   constructor(cell) {
-    Object.assign(this, cell); // question, label, from_table, proposal
+    Object.assign(this, cell, { title: cell.question }); // and label, from_table, earlier, proposal
   }
 
   get decided() {
@@ -22,13 +25,27 @@ export class Field {
     return this.draft ?? (this.decided ?? this.proposal)?.values ?? null;
   }
 
+  get current() {
+    return this.values?.[this.slot];
+  }
+
   get choices() {
     return this.proposal?.choices ?? [];
   }
 
+  get isJudged() {
+    return this.proposal?.is_judged;
+  }
+
+  /** The values with their words. An answer has the model's evidence, until the person marks some. */
+  get shown() {
+    const evidence = (own) => this.isJudged && !own.text && this.choices.find(({ value }) => value === own.value);
+    return (this.values ?? []).map((own) => evidence(own) || own);
+  }
+
   /** Where to look. For "not here", that is the model's best guess. */
   get place() {
-    return [this.values?.[this.slot], ...(this.values ?? []), ...this.choices].find((v) => v?.text);
+    return [this.current, this.shown[this.slot], ...this.shown, ...this.choices].find((v) => v?.text);
   }
 
   get state() {
@@ -50,8 +67,48 @@ export class Field {
     this.slot = Math.max(values.length ? this.draft.indexOf(values[0]) : this.slot - 1, 0);
   }
 
+  beside(by) {
+    return (this.slot + by + this.values?.length) % this.values?.length || 0;
+  }
+
+  add() {
+    this.slot = this.values?.length ?? 0;
+  }
+
+  remove() {
+    this.put([]);
+  }
+
+  /** Of several answers, one is ticked or unticked. A single one keeps the marked evidence. */
+  choose(choice) {
+    if (!this.isJudged) return this.put([choice]);
+    const [{ value }, several] = [choice, this.proposal.is_list];
+    const ticked = this.values.findIndex((own) => own.value === value);
+    this.slot = !several ? 0 : ticked < 0 ? this.values.length : ticked;
+    this.put(!value || (several && ticked >= 0) ? [] : [{ text: "", ...this.current, value }]);
+  }
+
+  markEvidence(span) {
+    if (!this.current) throw new Error("Choose an answer first, and then mark the words that it rests on.");
+    this.put([{ ...span, value: this.current.value }]);
+  }
+
   reset() {
     [this.draft, this.slot] = [null, 0];
+  }
+
+  lines(isCurrent, isTable) {
+    const lines = this.shown.map((own, slot) => valueLine(this, own, slot, isCurrent, isTable));
+    if (!lines.length || (isCurrent && this.slot === lines.length)) {
+      const words = lines.length ? "Select or type another value" : this.values ? "Not here" : "…";
+      lines.push(element("li", { className: "empty", ariaCurrent: isCurrent }, words));
+    }
+    if (isCurrent) (lines[this.slot] ?? lines[0]).dataset.typed = "";
+    return lines;
+  }
+
+  edits() {
+    return [button("type", "E", "Type "), !this.isJudged && button("add", "A", "Add ")];
   }
 }
 
@@ -63,7 +120,7 @@ function status({ state, label, proposal }) {
   return state === "doubtful" ? `Check · ${sure}` : sure;
 }
 
-function button(action, key, ...words) {
+export function button(action, key, ...words) {
   const made = element("button", {}, ...words, key && element("kbd", {}, key));
   made.dataset.action = action;
   return made;
@@ -71,8 +128,10 @@ function button(action, key, ...words) {
 
 function valueLine(field, own, slot, isCurrent, isTable) {
   const quoted = own.text.replace(/\s+/g, " ");
-  const source = own.text ? quoted !== own.value && written("small", quoted) : element("small", {}, "typed");
-  const line = element("li", {}, element("div", {}, written("b", own.value), isCurrent && isTable && source));
+  const source = own.text ? quoted !== own.value && written("small", quoted) : element("small", {}, "not in the text");
+  const attachment = own.text && attachmentAt(own.start);
+  const notes = [isCurrent && isTable && source, attachment && written("small", `in ${attachment}`)];
+  const line = element("li", {}, element("div", {}, written("b", own.value), ...notes));
   line.dataset.slot = slot;
   line.ariaCurrent = isCurrent && slot === field.slot;
   if (isCurrent && isTable && slot === field.slot) {
@@ -83,34 +142,32 @@ function valueLine(field, own, slot, isCurrent, isTable) {
 
 function details(field, isTable) {
   const choices = field.choices.map((choice, n) => {
-    const made = button(`choice${n + 1}`, "", element("kbd", {}, String(n + 1)), written("span", choice.value));
-    return Object.assign(made, { title: choice.text });
+    const key = n < 9 && element("kbd", {}, String(n + 1));
+    const made = button(`choose ${n}`, "", key, written("span", choice.value || "blank"));
+    const isTaken = field.values.some(({ value }) => value === choice.value) || !(choice.value || field.values.length);
+    return Object.assign(made, { title: choice.text }, field.isJudged && { ariaPressed: isTaken });
   });
-  const edits = [
-    isTable && button("type", "E", "Type "),
-    isTable && button("add", "A", "Add "),
-    field.label && button("clear", "Del", "Clear "),
+  const earlier = field.earlier?.values.map(({ value }) => value).join("; ") || "not here";
+  const reasons = field.decided ? [] : [
+    field.earlier && `Your earlier label, “${earlier}”, has no place in today's text.`,
+    field.proposal?.reason,
   ];
   return [
-    !field.decided && field.proposal?.reason && element("p", { className: "reason" }, field.proposal.reason),
+    element("p", { className: "reason" }, reasons.filter(Boolean).join(" ")),
     element("div", { className: "choices" }, ...choices),
-    element("div", { className: "edits" }, ...edits),
+    field.isJudged && element("small", {}, "Drag across the sentence that decides it, to teach the model."),
+    element("div", { className: "edits" }, ...(isTable ? field.edits() : []), field.label && button("clear", "Del", "Clear ")),
   ];
 }
 
 export function draw(fields, current, isTable) {
   const items = fields.map((field, index) => {
-    const [isCurrent, values] = [field === current, field.values ?? []];
-    const lines = values.map((own, slot) => valueLine(field, own, slot, isCurrent, isTable));
-    if (!values.length || (isCurrent && field.slot === values.length)) {
-      const words = values.length ? "Select or type another value" : field.values ? "Not here" : "…";
-      lines.push(element("li", { className: "empty", ariaCurrent: isCurrent }, words));
-    }
+    const isCurrent = field === current;
     const item = element(
       "li",
       { className: field.state, ariaCurrent: isCurrent },
-      element("div", { className: "heading" }, written("h2", field.question), element("span", {}, status(field))),
-      element("ul", {}, ...lines),
+      element("div", { className: "heading" }, written("h2", field.title), element("span", {}, status(field))),
+      element("ul", {}, ...field.lines(isCurrent, isTable)),
       ...(isCurrent ? details(field, isTable) : []),
     );
     item.dataset.field = index;
@@ -119,20 +176,6 @@ export function draw(fields, current, isTable) {
   $("fields").replaceChildren(...items);
   items[fields.indexOf(current)].scrollIntoView({ block: "nearest" });
   document.body.dataset.state = current.state;
-}
-
-/** Puts a box in place of the current value. Gives what was typed, or null after Esc. */
-export function askForValue(field) {
-  const before = field.values?.[field.slot]?.value ?? "";
-  const box = element("input", { value: before, dir: "auto", ariaLabel: "Value", spellcheck: false });
-  $("fields").querySelector("ul > [aria-current=true]").replaceChildren(box);
-  box.focus();
-  box.select();
-  return new Promise((resolve) => {
-    box.onblur = () => document.hasFocus() && resolve(box.value === before ? null : box.value);
-    box.onkeydown = (event) => {
-      if (event.key === "Escape") resolve(null);
-      if (event.key === "Enter" && !event.isComposing) box.onblur();
-    };
-  });
+  $("items").hidden = !current.columns;
+  current.drawGrid?.(fields.indexOf(current));
 }

@@ -2,8 +2,9 @@
 
 const PLAIN = {
   enter: "accept", n: "none", s: "skip", u: "undo", delete: "clear", backspace: "clear", escape: "reset",
-  e: "type", a: "add", x: "remove", v: "nextValue", 1: "choice1", 2: "choice2", 3: "choice3",
-  arrowup: "up", arrowdown: "down", arrowleft: "before", arrowright: "after", g: "grid", d: "doubtful",
+  e: "type", a: "add", x: "remove", v: "nextValue", " ": "acceptRow",
+  ...Object.fromEntries([..."123456789"].map((digit, n) => [digit, `choose ${n}`])),
+  arrowup: "up", arrowdown: "down", arrowleft: "left", arrowright: "right", g: "grid", d: "doubtful",
   "/": "search", f: "search", p: "page", "[": "pageBefore", "]": "pageAfter",
   pageup: "pageBefore", pagedown: "pageAfter", "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", "?": "help",
 };

@@ -2,27 +2,41 @@
 // only in here do they count UTF-16 units, as JavaScript and the DOM do.
 
 import { $, pointIn, written } from "./dom.js";
-import { nextEdge, wholeWords } from "./words.js";
+import { nextEdge, wholeCharacters, wholeWords } from "./words.js";
 
 const pane = $("text-pane");
 const article = $("text");
 const MOST_HITS = 1000;
 
-/** Counted from 1; 0 in a text without pages. */
-export const pageAt = (starts, offset) => starts.findLastIndex((start) => start <= offset) + 1;
+const ALIKE = ["'’‘ʼ`´", '"“”„«»', "-‐‑–—−"];
+const UNSEEN = String.raw`[\u00ad\u200b-\u200d]*`;
+
+/** Counted from 1 through all attachments; 0 in a part that has no pages, as an email's own text. */
+export function pageAt({ page_starts, attachments }, offset) {
+  const index = page_starts.findLastIndex((start) => start <= offset);
+  return attachments.some(({ start }) => page_starts[index] < start && start <= offset) ? 0 : index + 1;
+}
+
+function patternOf(character) {
+  const alike = ALIKE.find((signs) => signs.includes(character));
+  if (alike || /\s/.test(character)) return alike ? `[${alike}]` : "\\s+";
+  return `(?:${character.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&")}${/\p{L}/u.test(character) ? `|${character.normalize("NFD")}` : ""})`;
+}
 
 export class Passage {
-  constructor(text, pageStarts) {
-    this.text = text;
+  constructor(doc) {
+    const { text, page_starts: pageStarts } = doc;
+    [this.doc, this.text] = [doc, text];
     this.pairs = Array.from(text.matchAll(/[\u{10000}-\u{10ffff}]/gu), (match) => match.index);
-    this.pageStarts = pageStarts;
+    const files = new Map(doc.attachments.map(({ start, name }) => [this.units(start), name]));
     const pages = new Map(pageStarts.map((start, index) => [this.units(start), index + 1]));
     const lines = Array.from(text.matchAll(/\n(?=[^\r\n])/g), (match) => match.index + 1);
-    this.starts = [...new Set([0, ...lines, ...pages.keys()])].sort((a, b) => a - b);
+    this.starts = [...new Set([0, ...lines, ...pages.keys(), ...files.keys()])].sort((a, b) => a - b);
     const paragraphs = new DocumentFragment();
     this.starts.forEach((start, index) => {
       const paragraph = paragraphs.appendChild(written("p", text.slice(start, this.starts[index + 1])));
       if (pages.has(start)) paragraph.dataset.page = pages.get(start);
+      if (files.has(start)) paragraph.dataset.attachment = files.get(start);
     });
     article.replaceChildren(paragraphs);
     pane.scrollTop = this.scrolledTo = 0;
@@ -64,7 +78,7 @@ export class Passage {
     if (pane.scrollTop === this.scrolledTo) return null;
     const { top, bottom } = pane.getBoundingClientRect();
     const box = this.range(span).getBoundingClientRect();
-    if (box.bottom > top && box.top < bottom) return pageAt(this.pageStarts, span.start);
+    if (box.bottom > top && box.top < bottom) return pageAt(this.doc, span.start);
     const middle = pane.scrollTop + pane.clientHeight / 2;
     const firsts = [...article.querySelectorAll("[data-page]")];
     return Number(firsts.findLast((first) => first.offsetTop <= middle)?.dataset.page);
@@ -104,9 +118,9 @@ export class Passage {
     return this.tidied(...edges, true);
   }
 
-  /** Whatever the letter case, and wherever a line breaks. */
+  /** Whatever the letter case or the shape of quotes and dashes, and wherever a line breaks. */
   find(words) {
-    const escaped = words.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+");
+    const escaped = [...words.trim().replace(/\s+/g, " ").normalize()].map(patternOf).join(UNSEEN);
     const hits = [];
     for (const hit of escaped ? this.text.matchAll(new RegExp(escaped, "giu")) : []) {
       if (hits.push({ text: hit[0], start: this.characters(hit.index) }) === MOST_HITS) break;
@@ -121,6 +135,7 @@ export class Passage {
     start += raw.length - raw.trimStart().length;
     end -= raw.length - raw.trimEnd().length;
     if (!exact) [start, end] = wholeWords(this.text, start, end);
+    [start, end] = wholeCharacters(this.text, start, end);
     return { text: this.text.slice(start, end), start: this.characters(start) };
   }
 }

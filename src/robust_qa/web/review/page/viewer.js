@@ -15,10 +15,9 @@ const pathOf = (number) => `documents/${doc.key}/${doc.version}/pages/${number}`
 
 export function show(shown) {
   doc = shown;
-  passage = new Passage(doc.text, doc.page_starts);
+  passage = new Passage(doc);
   sheet.clear(doc.page_starts.length);
   $("pages").hidden = !doc.page_starts.length;
-  $("page-count").textContent = `of ${doc.page_starts.length}`;
   endSearch();
   turnTo(1);
   applyZoom();
@@ -38,20 +37,22 @@ export function goTo(span) {
   place = span;
   passage.scrollTo(span);
   sheet.scrollTo(span);
-  turnTo(pageAt(doc.page_starts, span.start));
+  turnTo(pageAt(doc, span.start));
 }
 
 export function prepare(span) {
-  const number = pageAt(doc.page_starts, span.start);
+  const number = pageAt(doc, span.start);
   if (number) sheet.load(pathOf(number)).catch(() => {}); // told when its turn comes
 }
 
 export const resized = (...how) => passage.resized(...how);
+export const attachmentAt = (offset) => doc.attachments.findLast(({ start }) => start <= offset)?.name;
 export const focus = () => $("text-pane").focus();
 
 function turnTo(number) {
-  if (!doc.page_starts.length) return;
+  if (!doc.page_starts.length || !number) return;
   $("page").value = page = number;
+  $("page-count").textContent = [`of ${doc.page_starts.length}`, attachmentAt(doc.page_starts[page - 1])].filter(Boolean).join(" · ");
   sheet.show(pathOf(page)).catch(handlers.fail);
 }
 
@@ -95,10 +96,14 @@ function endSearch() {
   focus();
 }
 
-$("search").addEventListener("input", () => {
-  hits = passage.find($("search").value);
+export function search(words) {
+  if ($("search").value !== words) $("search").value = words;
+  $("search").focus();
+  hits = passage.find(words);
   showHit(0);
-});
+}
+
+$("search").addEventListener("input", () => search($("search").value));
 
 $("search").addEventListener("keydown", (event) => {
   const step = { Enter: event.shiftKey ? -1 : 1, ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -154,7 +159,7 @@ function selectable(area, offsetAt, width, follow) {
 
 selectable($("text"), (event) => passage.offsetAt(event), 0, (span) => {
   sheet.scrollTo(span);
-  turnTo(pageAt(doc.page_starts, span.start));
+  turnTo(pageAt(doc, span.start));
 });
 selectable($("sheet"), sheet.characterAt, 1, (span) => passage.scrollTo(span));
 
