@@ -41,6 +41,20 @@ def tiny_folder(tmp_path_factory):
     return save_tiny_model(tmp_path_factory.mktemp("tiny"), blocks=6)
 
 
+@pytest.fixture(scope="session")
+def leases_model(tmp_path_factory):
+    """The folder of a model of the bundled leases, which has no reader."""
+    from reviews import LEASES
+
+    from robust_qa import adapt
+    from robust_qa.finetuning.settings import Adaptation
+
+    out, quick = tmp_path_factory.mktemp("leases_model"), Adaptation(without=("reader",))
+    return adapt(
+        LEASES / "old.csv", out, documents=LEASES / "old", settings=quick, report=False
+    ).model
+
+
 @pytest.fixture
 def project(tmp_path, tiny_folder, monkeypatch):
     from projects import Project

@@ -6,11 +6,14 @@ from contextlib import contextmanager
 
 from servers import call, running
 
+from robust_qa.locations import SHIPPED
 from robust_qa.questions.steps import Prediction
 from robust_qa.web.review.app import review_app
 from robust_qa.web.review.background import Background
 from robust_qa.web.review.labels import LabelFile
 from robust_qa.web.review.worklist import Worklist
+
+LEASES = SHIPPED / "examples/leases"
 
 
 class Knowing:

@@ -110,6 +110,17 @@ def test_it_serves_an_export(small_python, export):
     assert found["answer"] == ASKED[1][found["start"] : found["end"]] != ""
 
 
+def test_it_serves_the_cells_of_an_uploaded_pdf(small_python, leases_model, tmp_path):
+    pdf = print_pdf(tmp_path / "a.pdf", ["The tenant pays a monthly rent of $1,250."])
+    with small_python("-m", "robust_qa", "serve", "--model", leases_model, "--port", 0) as server:
+        try:
+            url, files = server.stdout.readline().strip(), {"file": ("a.pdf", pdf.read_bytes())}
+            cells = requests.post(f"{url}/extract", files=files, timeout=60).json()
+        finally:
+            server.kill()
+    assert {cell["field"]: cell["values"] for cell in cells}["Monthly rent"] == ["1250"]
+
+
 def test_it_reviews_a_pdf_and_says_that_it_cannot_learn(small_python, export, tmp_path):
     (questions := tmp_path / "questions.txt").write_text(ASKED[0])
     pdf, labels = print_pdf(tmp_path / "log.pdf", [ASKED[1]]), tmp_path / "labels.jsonl"

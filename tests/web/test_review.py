@@ -13,6 +13,7 @@ from crates import EAGER
 from playwright.sync_api import expect
 from printing import print_pdf
 from reviews import (
+    LEASES,
     Knowing,
     get,
     look,
@@ -35,7 +36,6 @@ from robust_qa.__main__ import main
 from robust_qa.fields import fit as learning
 from robust_qa.files.tables import read_sheets
 from robust_qa.finetuning.settings import Adaptation
-from robust_qa.locations import SHIPPED
 from robust_qa.questions.labels import read_examples
 from robust_qa.tables.reading import FieldTable, read_field_table
 from robust_qa.task.examples import Example, Status
@@ -43,7 +43,6 @@ from robust_qa.web.review import worklist
 from robust_qa.web.review.labels import Label, open_labels
 from robust_qa.web.review.sources import from_fields, from_file, from_passages
 
-LEASES = SHIPPED / "examples/leases"
 NOT_HERE = {"label": {}, "replaces": None}
 
 

@@ -25,7 +25,7 @@ class PageImage:
 
 
 def page_image(document: Document, page: int, longest_side: int = 1400) -> PageImage:
-    """A page of a PDF or a scan, counted from 1 through the document and its attachments, upright."""
+    """A PDF's or a scan's page, upright. It is counted from 1 through all attachments."""
     start, end = document.page_range(page)
     with blaming(document.path):
         data: Any = document.path.read_bytes()
