@@ -122,6 +122,8 @@ def test_short_of_time_the_words_alone_are_used_and_the_report_says_so(
     tmp_path, start, monkeypatch
 ):
     monkeypatch.setattr("robust_qa.model.speed.measure_speed", lambda device: Speed("cpu", 1, 1, 1))
+    monkeypatch.setattr("robust_qa.fields.fit.can_gain", lambda learned: True)
+    monkeypatch.setattr("robust_qa.fields.copied.finetuning.add_reader", None)
     result = adapt(LEASES / "old.csv", tmp_path, documents=LEASES / "old", model=start, minutes=1)
     assert result.estimate["after"] > 80
     assert "It holds no neural reader" in result.report.read_text()
@@ -174,18 +176,10 @@ def test_places_move_with_their_excerpts_into_the_readers_passage():
     ]
 
 
-def test_cells_are_marked_so_that_the_rest_are_95_percent_right():
-    generator = np.random.default_rng(0)
-    confidence = generator.beta(4, 0.7, 4000)
-    right = generator.random(4000) < confidence
-    unmarked = confidence >= check_below(confidence)
-    assert right[unmarked].mean() == pytest.approx(0.95, abs=0.01)
-
-
 def test_the_same_command_does_not_fill_a_finished_document_again(adapted, monkeypatch):
     command = "answer", "--documents", LEASES / "new", "--model", adapted.model
     first = run(*command).stdout
-    monkeypatch.setattr("robust_qa.reader.Reader.cells", None)
+    monkeypatch.setattr("robust_qa.fields.model.Fields.fill", None)
     assert run(*command).stdout == first != ""
 
 

@@ -23,7 +23,7 @@ def without_value(kind: Kind, text: Text, places: Sequence[np.ndarray]) -> Text 
     edges = [0, *(edge for cut in cuts for edge in cut), len(text.text)]
     rest = "".join(text.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     if kind.name != "text":
-        draw = random.Random(text.text)
+        draw = random.Random(len(text.text))
         words = ["".join(draw.choices(ascii_lowercase, k=6)) for _ in range(draw.randint(2, 4))]
         phrase = " ".join(words).upper() if text.text.isupper() else " ".join(words).capitalize()
         at = draw.choice([0, len(rest), *(found.start() for found in re.finditer("\n", rest))])
