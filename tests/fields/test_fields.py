@@ -52,7 +52,7 @@ def adapted(tmp_path_factory, start):
 
 def test_new_documents_are_filled_in_the_tables_own_form(adapted):
     rows = adapted.reader.extract(LEASES / "new")
-    assert rows == table("new").assign(Owner="").to_dict("records")
+    assert rows == table("new").assign(Owner="", Confirmed="no").to_dict("records")
     (start,) = rows[0].cells["Start"].values
     assert start.text in start.sentence and start.text != start.value
 

@@ -25,7 +25,7 @@ def test_table_as_people_save_it_gives_the_same_rows(tmp_path, text):
     assert [row.cells for row in sheet.rows()] == [["a.pdf", "2 years"], ["b.pdf", ""]]
 
 
-def test_workbook_keeps_typed_values_beside_their_text(tmp_path):
+def test_workbook_keeps_stored_values_beside_their_text(tmp_path):
     book = Workbook()
     for row in [["Leases"], [], ["document", "Date", "Rent"], ["a", datetime.date(2021, 5, 3), 9]]:
         book.active.append(row)
@@ -33,4 +33,4 @@ def test_workbook_keeps_typed_values_beside_their_text(tmp_path):
     (sheet,) = read_sheets(tmp_path / "t.xlsx", is_header)
     (row,) = sheet.rows()
     assert (sheet.place(row), row.cells) == ("row 4 of sheet 'Sheet'", ["a", "2021-05-03", "9"])
-    assert row.typed == {1: datetime.datetime(2021, 5, 3), 2: 9}
+    assert row.stored == {1: "2021-05-03", 2: "9"}

@@ -1,14 +1,17 @@
 """A table of fields gives the same labels however an office keeps it."""
 
 from datetime import date
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
 from robust_qa.errors import UserError
-from robust_qa.tables.reading import is_field_table, read_field_table
+from robust_qa.tables.grid import split_cell
+from robust_qa.tables.reading import is_field_table, read_field_table, read_field_tables
 from robust_qa.task.examples import Status
+from robust_qa.values import Kind
 
 CLEAN = "document,Date,Parties\nacme.txt,2014-12-11,Acme; Birch\nbirch.txt,,Birch\n"
 LABELS = {
@@ -17,6 +20,7 @@ LABELS = {
     ("birch.txt", "Date"): (),
     ("birch.txt", "Parties"): ("Birch",),
 }
+LEASES = Path(__file__).parents[2] / "examples/leases"
 
 
 @pytest.fixture
@@ -96,7 +100,7 @@ def test_a_part_filled_column_is_told_from_one_that_is_often_blank(folder):
     lines = ["document,Name,Begun,Rare,Later"]
     for n in range(20):
         (folder / f"n{n}.txt").write_text("Nora")
-        cells = ["x" * (n < 9 and n != 4), "x" * (n in (2, 9, 13)), "x" * (n > 11)]
+        cells = ["A" * (n < 9 and n != 4), "A" * (n in (2, 9, 13)), "A" * (n > 11)]
         lines.append(",".join([f"n{n}", "Nora", *cells]))
     table = read(folder, "\n".join(lines))
     found = labels(table)
@@ -150,3 +154,125 @@ def test_a_table_of_fields_is_told_from_other_files(tmp_path, text, expected):
 def test_a_cell_that_lost_its_format_is_restored(folder):
     table = read(folder, "document,Date,Fee,Order\nacme.txt,41984,1.25E+03,41985\n")
     assert list(labels(table).values()) == [("2014-12-11",), ("1250",), ("41985",)]
+
+
+def test_a_share_that_lost_its_percent_sign_is_restored(folder):
+    (folder / "acme.txt").write_text("Interest is 4.5%, and the fee 0.25 an hour.")
+    table = read(folder, "document,Interest,Fee\nacme.txt,0.045,0.25\n")
+    assert list(labels(table).values()) == [("4.5%",), ("0.25",)]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"merged_same_value.{ending}" for ending in ("xlsx", "xls", "ods")),
+        *(f"hidden_sheet.{ending}" for ending in ("xlsx", "xls", "ods")),
+        *(
+            f"{name}.xlsx"
+            for name in ("merged_rows", "two_headers_merged", "date_mmm_yy", "totals")
+        ),
+    ],
+)
+def test_a_workbook_teaches_what_the_plain_table_does(cases, name):
+    plain, table = (
+        read_field_table(path, LEASES / "old")
+        for path in (LEASES / "old.csv", cases / "tables" / name)
+    )
+    assert (labels(table), table.headings, table.items) == (labels(plain), plain.headings, None)
+    assert ("Hidden sheets were skipped: old draft." in table.notes) == ("hidden" in name)
+
+
+def test_hidden_decimals_are_read(cases):
+    table = read_field_table(cases / "tables/rounded_display.xlsx", LEASES / "old")
+    assert labels(table)["alder.txt", "Monthly rent"] == ("1,550.49",)
+
+
+def test_a_typed_month_is_a_month_and_a_formula_may_give_a_blank(cases, tmp_path):
+    for name in "abc":
+        (tmp_path / f"{name}.txt").write_text(f"QX{name}77 runs from June 2021.")
+    found = labels(read_field_table(cases / "tables/as_excel_stores.xlsx", tmp_path))
+    cells = [found["b.txt", heading] for heading in ("Start", "Rent", "Guarantor")]
+    assert cells == [("June 2021",), ("$99.5",), ()]
+
+
+def test_headings_in_two_rows_are_joined_where_they_would_clash(folder):
+    text = "document,Date,Buyer,,Seller\n,,Name,Town,Name\nacme.txt,2014-12-11,Acme,Leith,Birch\n"
+    assert read(folder, text).headings == ["document", "Date", "Buyer Name", "Town", "Seller Name"]
+
+
+@pytest.mark.parametrize("names", [[3, 1, 2, 2], [3, 1, 90, 91], ["03", "01", "02", "04"]])
+def test_row_numbers_are_not_taken_for_the_names_of_numbered_files(tmp_path, names):
+    for number in range(1, 5):
+        (tmp_path / f"0{number}.txt").write_text("Nora")
+    rows = [{"No.": n, "Scan": name, "Name": "Nora"} for n, name in enumerate(names, 1)]
+    assert read_field_table(rows, tmp_path).document_heading == "Scan"
+
+
+def test_a_column_that_is_filled_here_and_there_teaches_no_blanks():
+    frame = pd.read_csv(LEASES / "old.csv", dtype=str)
+    frame.loc[~frame.index.isin([0, 5, 10, 15]), "Monthly rent"] = None
+    table = read_field_table(frame, LEASES / "old")
+    rents = [values for (_, heading), values in labels(table).items() if heading == "Monthly rent"]
+    assert len(rents) == 4 and all(rents)
+    assert "'Monthly rent' is mostly blank though its documents hold such values" in table.notes[0]
+
+
+def test_a_value_that_few_documents_have_teaches_its_blanks(tmp_path):
+    rows = [
+        {"document": f"{n}.txt", "Rent": 900 + n, "Fee": 50 * (n % 4 == 1) or ""} for n in range(12)
+    ]
+    for row in rows:
+        fee = f" A late payment costs ${row['Fee']}." if row["Fee"] else ""
+        (tmp_path / row["document"]).write_text(f"The rent is ${row['Rent']}.{fee}")
+    assert len(labels(read_field_table(rows, tmp_path))) == 24
+
+
+@pytest.mark.parametrize("columns", [["Signed"], ["Name", "Town", "Signed"]])
+def test_each_blank_in_a_column_of_ticks_says_no(tmp_path, columns):
+    rows = [
+        {"document": f"{n}.txt", "Name": "Nora", "Town": "Leith", "Signed": ""} for n in range(20)
+    ]
+    rows[:5] = [row | {"Name": "", "Town": "", "Signed": "x"} for row in rows[:5]]
+    for row in rows:
+        (tmp_path / row["document"]).write_text("Nora of Leith")
+    table = read_field_table(pd.DataFrame(rows)[["document", *columns]], tmp_path)
+    found = [values for (_, heading), values in labels(table).items() if heading == "Signed"]
+    assert found == [("x",)] * 5 + [()] * 15
+
+
+def test_a_row_with_nothing_but_a_no_was_gone_through(folder):
+    table = read(folder, "document,Date,Term,Mutual\nacme,2014-12-11,1 year,TRUE\nbirch,,,FALSE\n")
+    assert (labels(table)["birch.txt", "Date"], table.notes) == ((), [])
+
+
+CLAUSE = "The laws of Ohio govern this lease; provided that its courts may apply their own rules."
+
+
+@pytest.mark.parametrize(
+    ("cell", "count"),
+    [
+        (CLAUSE, 1),
+        (f"{CLAUSE}; {CLAUSE.replace('Ohio', 'Iowa')}", 2),
+        ("; ".join(f"{name} Tools and Sons of Leith Inc." for name in "ABCDEFG"), 7),
+        ("a man with a gun | a man with a large gun | the man who came with a gun; a boy", 2),
+    ],
+)
+def test_a_semicolon_parts_values_but_not_a_clause(cell, count):
+    assert len(split_cell(cell)) == count
+
+
+def test_a_clause_is_written_with_its_semicolon_and_a_name_without():
+    assert [Kind().written(text) for text in (CLAUSE, "Acme; Ltd")] == [CLAUSE, "Acme, Ltd"]
+
+
+def test_a_column_named_confirmed_that_holds_dates_is_a_field(folder):
+    table = read(folder, "document,Confirmed\nacme.txt,2014-12-11\n")
+    assert labels(table) == {("acme.txt", "Confirmed"): ("2014-12-11",)}
+
+
+def test_two_tables_do_not_warn_of_each_others_files(folder):
+    tables = [
+        [{"document": "acme", "Parties": "Acme"}],
+        [{"document": "birch", "Parties": "Birch"}],
+    ]
+    assert [table.notes for table in read_field_tables(tables, folder)] == [[], []]

@@ -3,15 +3,20 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
+from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from robust_qa.errors import UserError
 from robust_qa.tables.cells import Cell, Row, Value
 from robust_qa.tables.reading import read_field_table
-from robust_qa.tables.writing import write_table
+from robust_qa.tables.writing import json_rows, write_table
 from robust_qa.values import DateKind, Kind, NumberKind
 
 HEADINGS = ["Date", "File", "Owner", "Total", "Parties"]
@@ -63,9 +68,9 @@ def lines(path):
 def test_a_csv_has_the_users_columns_and_its_details_beside_it(tmp_path):
     summary = write_table(iter(filled_rows()), tmp_path / "out.csv")
     assert lines(tmp_path / "out.csv") == [
-        HEADINGS,
-        ["2020-04-03", "a.txt", "", "$1,250.00", "Acme; Birch"],
-        ["", "b.txt", "", "$7.50", "'=A1"],
+        [*HEADINGS, "Confirmed"],
+        ["2020-04-03", "a.txt", "", "$1,250.00", "Acme; Birch", "no"],
+        ["", "b.txt", "", "$7.50", "'=A1", "no"],
     ]
     details = lines(tmp_path / "out.details.csv")
     assert details[2][:8] == [
@@ -85,8 +90,8 @@ def test_a_workbook_has_real_values_colours_and_notes(tmp_path):
     write_table(filled_rows(), tmp_path / "out.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").worksheets[0]
     assert list(sheet.values)[:2] == [
-        tuple(HEADINGS),
-        (datetime(2020, 4, 3), "a.txt", None, 1250, "Acme; Birch"),
+        (*HEADINGS, "Confirmed"),
+        (datetime(2020, 4, 3), "a.txt", None, 1250, "Acme; Birch", "no"),
     ]
     assert [cell.coordinate for cell in sheet[2] if cell.fill.fill_type] == ["D2"]
     assert sheet["D2"].comment.text == "Check this: 50% sure.\nPage 2: “It is $1,250.00.”"
@@ -108,7 +113,7 @@ def test_an_untouched_table_teaches_nothing_and_says_why(folder, name):
     assert labels(path, folder) == {}
     (note,) = read_field_table(path, folder).notes
     assert "predictions (6)" in note
-    assert "add a column `Confirmed`" in note
+    assert "put yes under `Confirmed`" in note
 
 
 def test_a_workbook_keeps_its_changes_and_confirmations_wherever_it_goes(folder):
@@ -127,34 +132,152 @@ def test_a_workbook_keeps_its_changes_and_confirmations_wherever_it_goes(folder)
     }
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
-def test_a_copy_that_was_sorted_and_respelled_abroad_has_only_its_one_change(folder, name):
-    write_table(filled_rows(), folder.parent / name)
-    (path := folder.parent / "korrigiert.csv").write_text(
-        "Date;File;Owner;Total;Parties\n;b.txt;;7,5;Cole\n"
-        '03.04.2020;a.txt;;1.250,00;"Acme; Birch"\n'
+def test_a_csv_that_was_sorted_and_respelled_abroad_has_only_its_one_change(folder):
+    write_table(filled_rows(), path := folder.parent / "out.csv")
+    path.write_text(
+        "Date;File;Owner;Total;Parties;Confirmed\n;b.txt;;7,5;Cole;no\n"
+        '03.04.2020;a.txt;;1.250,00;"Acme; Birch";no\n'
     )
     assert labels(path, folder) == {("b.txt", "Parties"): ("Cole",)}
 
 
-def test_a_confirmed_row_is_labelled_even_without_the_details(folder):
+def edited(folder, **sheets):
+    write_table(filled_rows(), path := folder.parent / "out.xlsx")
+    book = openpyxl.load_workbook(path)
+    for title, cells in sheets.items():
+        for place, value in cells.items():
+            book[title][place] = value
+    book.save(path)
+    return path
+
+
+def test_a_value_that_was_corrected_and_confirmed_in_the_details_is_the_label(folder):
+    path = edited(folder, Details={"C6": "$9.00", "E6": "yes"})
+    assert labels(path, folder) == {("b.txt", "Total"): ("$9.00",)}
+
+
+def test_a_swapped_day_another_currency_and_an_own_column_are_labels(folder):
+    path = edited(folder, Table={"A2": "2020-03-04", "D2": "€1,250.00", "C3": "Jo"})
+    assert list(labels(path, folder).values()) == [("2020-03-04",), ("€1,250.00",), ("Jo",)]
+
+
+def test_hiding_decimals_corrects_nothing(folder):
+    book = openpyxl.load_workbook(path := edited(folder))
+    book["Table"]["D3"].number_format, book["Table"]["A2"].number_format = "0", "mmm-yy"
+    book.save(path)
+    assert labels(path, folder) == {}
+
+
+@pytest.mark.parametrize("mark", ["Yes", ""])
+@pytest.mark.parametrize("with_details", [True, False])
+def test_yes_or_a_blank_makes_a_row_a_persons(folder, mark, with_details):
     write_table(filled_rows(), path := folder.parent / "out.csv")
-    with path.open("r+", encoding="utf-8-sig", newline="") as file:
-        marks = ["Confirmed", "", "Yes"]
-        rows = [[*row, mark] for row, mark in zip(lines(path), marks, strict=True)]
-        csv.writer(file).writerows(rows)
-    (folder.parent / "elsewhere").mkdir()
-    for table in (path, shutil.copy(path, folder.parent / "elsewhere")):
-        found = labels(table, folder)
-        assert {document for document, _ in found} == {"b.txt"}
-        assert (found["b.txt", "Date"], found["b.txt", "Parties"]) == ((), ("=A1",))
-        assert read_field_table(table, folder).headings == HEADINGS
+    path.write_bytes(path.read_bytes().replace(b"A1,no", f"A1,{mark}".encode()))
+    found = labels(path if with_details else path.rename(folder.parent / "alone.csv"), folder)
+    assert {document for document, _ in found} == {"b.txt"}
+    assert (found["b.txt", "Parties"], ("b.txt", "Owner") in found) == (("=A1",), False)
 
 
-def test_the_users_own_table_is_no_copy_however_well_it_agrees(folder):
-    (own := folder.parent / "true.csv").write_text("File,Total\na.txt,1250\nb.txt,7.5\n")
+def test_predictions_stay_predictions_wherever_they_travel(folder):
+    write_table(filled_rows(), path := folder.parent / "out.csv")
+    alone = shutil.copy(path, folder.parent / "alone.csv")
+    for table in (alone, pd.read_csv(path), pd.DataFrame(filled_rows()), filled_rows()):
+        assert labels(table, folder) == {}
+    (folder / "a.txt").rename(folder / "z.txt")
+    path.write_bytes(path.read_bytes().replace(b"a.txt", b"z.txt"))
+    assert labels(path, folder) == {}
+
+
+@pytest.mark.parametrize("heading", ["Confirmed", ""])
+def test_a_register_keeps_its_own_rows_and_not_those_that_were_pasted(folder, heading):
+    (path := folder.parent / "register.csv").write_text(
+        f"File,Total,Parties,{heading}\na.txt,1250,Acme,\nb.txt,7.5,Birch,no\n"
+    )
+    assert labels(path, folder) == {("a.txt", "Total"): ("1250",), ("a.txt", "Parties"): ("Acme",)}
+
+
+def test_a_table_that_was_typed_later_is_the_users_however_well_it_agrees(folder):
     write_table(filled_rows(), folder.parent / "out.csv")
+    (own := folder.parent / "true.csv").write_text("File,Total\na.txt,1250\nb.txt,7.5\n")
     assert len(labels(own, folder)) == 2
+
+
+def test_writing_opens_no_other_table_in_the_folder(tmp_path, monkeypatch):
+    write_table(filled_rows(), tmp_path / "monday.csv")
+    opened, open_file = [], Path.open
+    monkeypatch.setattr(Path, "open", lambda p, *a, **k: opened.append(p) or open_file(p, *a, **k))
+    write_table(filled_rows(), tmp_path / "tuesday.csv")
+    assert opened and not [path for path in opened if "monday" in path.name]
+
+
+@pytest.mark.parametrize("name", ["filled.csv", "filled.xlsx"])
+def test_a_table_that_release_0_5_filled_teaches_nothing(cases, folder, name):
+    table = read_field_table(cases / "tables/0.5.0" / name, folder)
+    assert not any(example.trainable for example in table.examples)
+    assert "predictions (10)" in table.notes[0]
+
+
+def test_a_table_that_release_0_5_filled_teaches_its_changes_and_its_rows_with_yes(cases, folder):
+    book = openpyxl.load_workbook(cases / "tables/0.5.0/filled.xlsx")
+    sheet = book["Table"]
+    sheet["G1"], sheet["G3"], sheet["C2"], sheet["D2"] = "Confirmed", "yes", 1205, "99.00"
+    book.save(path := folder.parent / "old.xlsx")
+    found = labels(path, folder)
+    assert [heading for name, heading in found if name == "a.txt"] == ["Total", "Balance"]
+    assert len(found) == 2 + 5
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_huge_value_and_characters_that_xml_bans_come_back_whole(folder, name):
+    text = "A\uffff" + "ab" * 20_000
+    cell = Cell("a.txt", "Clause", (Value(text, text, sentence="So\uffff\x01\ud800."),))
+    write_table(
+        [Row("File", "a.txt", [replace(cell, confirmed=True)])], path := folder.parent / name
+    )
+    assert labels(path, folder) == {("a.txt", "Clause"): (text,)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limit on a file's size is Linux's")
+def test_a_full_disk_ends_in_one_sentence(tmp_path):
+    script = """
+import pathlib, resource
+from robust_qa.tables.cells import Cell, Row
+from robust_qa.tables.writing import json_rows, write_table
+rows = [Row("File", f"{n}.txt", [Cell(f"{n}.txt", "Date")]) for n in range(200)]
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+try: write_table(rows, pathlib.Path("out.xlsx"))
+except Exception as error: print(error)
+"""
+    run = subprocess.run(
+        [sys.executable, "-Bc", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (run.stdout, run.stderr) == (
+        "Cannot write out.xlsx: file too large; choose another place.\n",
+        "",
+    )
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_judged_value_has_no_span_and_an_attachment_is_named(tmp_path):
+    attached = Value("7", "7", page=2, sentence="Pay 7.", attachment="bill.pdf")
+    rows = [
+        Row(
+            "File",
+            "a.eml",
+            [Cell("a.eml", "Paid", (Value("No"),)), Cell("a.eml", "Sum", (attached,))],
+        )
+    ]
+    assert [len(line["spans"]) for line in json_rows(rows[0])] == [0, 1]
+    write_table(rows, tmp_path / "out.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert book["Table"]["C2"].comment.text.endswith("bill.pdf, Page 2: “Pay 7.”")
+    assert [cell.value for cell in book["Details"]["G"]] == ["Attachment", None, "bill.pdf"]
+
+
+def test_a_field_named_confirmed_keeps_its_column(folder):
+    row = Row("File", "a.txt", [Cell("a.txt", "Confirmed", (Value("2020-04-03"),))])
+    assert list(row) == ["File", "Confirmed", "Confirmed (row)"]
+    assert labels([dict(row)], folder) == {}
 
 
 def test_extracted_rows_teach_only_what_was_changed(folder):

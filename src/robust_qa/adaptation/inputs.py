@@ -11,8 +11,11 @@ from robust_qa.documents.files import Paths
 from robust_qa.errors import UserError
 from robust_qa.questions.labels import examples_from_rows
 from robust_qa.questions.labels.inputs import read_inputs
-from robust_qa.tables.reading import FieldTable, is_field_table, read_field_table
+from robust_qa.tables.reading import FieldTable, is_field_table, read_field_tables
 from robust_qa.task.examples import Example, Status
+
+_SOURCES = str, os.PathLike, pd.DataFrame, list  # where several are given; a list holds rows
+_JSON = ".json", ".jsonl"
 
 
 def listed(value: Any) -> list[Any]:
@@ -25,15 +28,23 @@ def read_labels(
     """The examples, and the first table among them, whose headings the model will keep."""
     if isinstance(data, FieldTable):
         return data.examples, data
+    if isinstance(data, Mapping) and all(isinstance(own, pd.DataFrame) for own in data.values()):
+        data = data.values()  # a workbook's sheets, as pandas reads them
     if not isinstance(data, pd.DataFrame | Mapping):
         data = listed(data)
         if data and all(isinstance(row, Example) for row in data):
             return data, None
+        if documents and data and all(isinstance(own, _SOURCES) for own in data):
+            return _with_documents(data, documents, columns, no_answer)
         if data and all(isinstance(row, str | os.PathLike) for row in data):
-            return _from_files([Path(p).expanduser() for p in data], documents, columns, no_answer)
+            paths = [Path(path).expanduser() for path in data]
+            try:
+                return read_inputs(paths, columns, no_answer), None
+            except UserError:
+                _ask_for_documents([path for path in paths if path.is_file()], "--documents")
+                raise
     if documents:
-        table = read_field_table(data, documents)
-        return table.examples, table
+        return _with_documents([data], documents, columns, no_answer)
     try:
         return examples_from_rows(data, columns, no_answer), None
     except UserError:
@@ -41,25 +52,22 @@ def read_labels(
         raise
 
 
-def _from_files(
-    paths: list[Path], documents: Paths | None, columns: Mapping[str, str], no_answer: Sequence[str]
+def _with_documents(
+    sources: list[Any], documents: Paths, columns: Mapping[str, str], no_answer: Sequence[str]
 ) -> tuple[list[Example], FieldTable | None]:
-    if not documents:
-        try:
-            return read_inputs(paths, columns, no_answer), None
-        except UserError:
-            _ask_for_documents([path for path in paths if path.is_file()], "--documents")
-            raise
+    def is_table(own: Any) -> bool:
+        return not isinstance(own, Path) or not (own.suffix.lower() in _JSON or own.is_dir())
 
-    tables, cells = [], {}
-    for path in paths:
-        if path.suffix.lower() in (".json", ".jsonl") or path.is_dir():
-            examples = read_inputs([path], columns, no_answer)
-        else:
-            tables.append(read_field_table(path, documents))
-            examples = tables[-1].examples
+    sources = [Path(s).expanduser() if isinstance(s, str | os.PathLike) else s for s in sources]
+    given = list(filter(is_table, sources))
+    tables = read_field_tables(given, documents) if given else []
+    remaining, cells = iter(tables), {}
+    for own in sources:
+        labels = (
+            next(remaining).examples if is_table(own) else read_inputs([own], columns, no_answer)
+        )
         # A later file corrects an earlier one, wherever it has a label.
-        for example in examples:
+        for example in labels:
             key = example.document or example.title or example.context, example.question
             if key not in cells or example.status != Status.UNLABELLED:
                 cells[key] = example

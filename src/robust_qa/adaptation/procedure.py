@@ -78,12 +78,12 @@ def adapt(
         read_labels, documents=documents, columns=columns or {}, no_answer=listed(no_answer)
     )
     folder, (examples, table) = Path(out).expanduser().resolve(), read(data)
-    unseen = [] if test is None else retest.unseen_questions(read(test)[0], examples)
+    unseen = None if test is None else retest.unseen_labels(*read(test), examples, table)
     with outputs.claimed(folder, settings.starts) as store:
         budget = replace(budget, store=store)
         if onnx:
             outputs.require_exportable_starts(settings.starts)
-        if table and are_fields(examples):
+        if table and (table.items or are_fields(examples)):
             fitted = learn(replace(table, examples=examples), settings, device, budget)
         else:
             fitted = learn(examples, settings, device, budget)

@@ -32,6 +32,13 @@ _MOST_EXPORTED_SPANS = 10
     type=click.Path(path_type=Path),
     help="A document, such as a PDF, a Word file or a scan, or a folder of them. Repeatable.",
 )
+@click.option(
+    "--table",
+    "registers",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Your own table: fill only the documents and the columns that it lacks.",
+)
 @click.option("--model", help="A folder or a Hugging Face hub id, in place of the default reader.")
 @click.option(
     "--out",
@@ -68,6 +75,7 @@ _MOST_EXPORTED_SPANS = 10
 def answer(
     file: Path | None,
     documents: tuple[Path, ...],
+    registers: tuple[Path, ...],
     model: str | None,
     out: Path | None,
     questions: tuple[str, ...],
@@ -86,6 +94,8 @@ def answer(
     """
     # An export works out the likeliest tokens alone, which may be too few for these.
     exact = no_export or top_k > _MOST_EXPORTED_SPANS or (settings["shortest_answer"] or 1) > 2
+    if registers and (file or questions or not documents):
+        raise UserError("Give --table with --documents, and without questions.")
     if documents:
         if contexts or no_answer or top_k > 1:
             raise UserError("--documents takes no --context, --no-answer or --top-k; leave it out.")
@@ -94,7 +104,7 @@ def answer(
         if file or questions:
             ask_documents(file, questions, columns, documents, out, load_reader)
         else:
-            fill_table(documents, out, load_reader)
+            fill_table(documents, registers, out, load_reader)
         return
 
     from robust_qa.files.output import check_output_path

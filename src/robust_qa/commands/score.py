@@ -83,11 +83,21 @@ def _score_tables(true: Path, filled: Path, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(overall))
         return
-    lines = [("all fields", overall), *overall["fields"].items()]
-    width = max(len(name) for name, _ in lines)
-    for name, scores in lines:
-        figures = "F1 {f1:5.1f}   cells right {cells_right:5.1f}% of {cells}".format(**scores)
-        click.echo(f"{name:{width}}   {figures}")
+    parts = {"all fields": overall} | overall["fields"] if overall["fields"] else {}
+    lines = {
+        name: "F1 {f1:5.1f}   cells right {cells_right:5.1f}% of {cells}".format(**scores)
+        for name, scores in parts.items()
+    }
+    if items := overall.get("items"):
+        lines["line items"] = (
+            "F1 {rows_f1:5.1f} over {rows} whole rows, {cells_f1:.1f} over their cells"
+        ).format(**items)
+    for name, figures in lines.items():
+        click.echo(f"{name:{max(map(len, lines))}}   {figures}")
+    for name, scores in {"Cells": overall, "Line items": items or {}}.items():
+        if share := scores.get("unmarked"):
+            right = scores["unmarked_right"]
+            click.echo(f"{name} without a mark: {share:.1f}%, of which {right:.1f}% are right.")
     remarks = {
         "missing_rows": f"Rows that {filled.name} lacks, which count as wrong",
         "missing_columns": f"Columns that {filled.name} lacks, which count as wrong",

@@ -1,7 +1,6 @@
 """Fill a row for each file, several at once, and none twice."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cache, partial
@@ -50,13 +49,8 @@ def rows_of(
 
 
 def row_of(fields: Fields, document: str, cells: Sequence[Cell]) -> Row:
-    by_row: dict[int | None, list[Cell]] = defaultdict(list)
-    for cell in cells:
-        by_row[cell.row].append(cell)
-    own, heading = by_row.pop(None, []), fields.document_heading
-    headings = fields.items.headings if fields.items else ()
-    items = [Row(heading, document, by_row[row], headings) for row in sorted(by_row)]  # type: ignore[type-var]
-    return Row(heading, document, own, fields.headings, items)
+    items = fields.items.headings if fields.items else ()
+    return Row.of(fields.document_heading, document, cells, fields.headings, items)
 
 
 def _as_json(filled: Callable[[], list[list[Cell]]], number: int) -> Rows:

@@ -20,9 +20,9 @@ MOST_QUESTIONS = 1_000_000
 SPLIT_IT = "split it into smaller files"
 
 _BLOCK = 8 * MB
-_CONTAINERS = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"\x1f\x8b": "gzip"}
+_CONTAINERS = {b"PAR1": "parquet", b"\x1f\x8b": "gzip"}
+_CONTAINERS |= dict.fromkeys([b"PK\x03\x04", b"\xd0\xcf\x11\xe0"], "xlsx")  # or .ods, and .xls
 _FOREIGN = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
     b"%PDF-": "a PDF",
     b"\xfd7zXZ": "an xz archive",
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
@@ -67,7 +67,7 @@ def too_large(limit: int, remedy: str = SPLIT_IT) -> Unreadable:
 
 
 def container_of(path: Path) -> str:
-    """xlsx, parquet, gzip or text, by the first bytes."""
+    """xlsx for any workbook, parquet, gzip or text, by the first bytes."""
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise Unreadable("it is a pipe or a device; save the data to a file first")
     with path.open("rb") as file:

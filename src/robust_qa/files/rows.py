@@ -16,7 +16,19 @@ _HUGE_LINE = 100_000  # characters
 class Row(NamedTuple):
     number: int  # as a spreadsheet shows it
     cells: list[str]  # as a person sees them
-    typed: Mapping[int, Any] = {}  # a workbook's dates and numbers, by their index in `cells`
+    # What a workbook holds behind them, by index: all of a number's digits, and dates in ISO form.
+    stored: Mapping[int, str] = {}
+
+
+class Styled(NamedTuple):
+    """A cell to be written. A CSV file takes only its value."""
+
+    value: Any
+    number_format: str = ""
+    is_marked: bool = False
+    note: str = ""
+    typed: Any = None  # a date or a number, for a workbook to hold in place of `value`
+    is_hidden: bool = False  # on a heading, it hides the column
 
 
 def delimited_rows(text: str, separator: str, strict: bool = True, **dialect: Any) -> Iterator[Row]:

@@ -4,13 +4,14 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 from robust_qa.errors import UserError
 from robust_qa.files.output import writing_output
-from robust_qa.files.rows import MOST_COLUMNS
+from robust_qa.files.rows import MOST_COLUMNS, Styled
 from robust_qa.task.examples import encodable
 
 Table = tuple[Sequence[str], Iterable[Sequence[Any]]]  # a header and its rows
@@ -45,7 +46,7 @@ def write_workbook(sheets: Mapping[str, Table], path: Path) -> None:
     """Text that is too long for a cell goes on in the columns `name [part 2]` and so on."""
     from robust_qa.files.xlsx import workbook_bytes
 
-    fitted: dict[str, list[list[Any]]] = {}
+    fitted: dict[str, list[list[Styled]]] = {}
     for title, table in sheets.items():
         fitted |= _within_column_limit(title, _within_cell_limit(table))
     if any(len(rows) > MOST_ROWS for rows in fitted.values()):
@@ -76,6 +77,8 @@ def rejoined(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _scalar(value: Any) -> Any:
+    if isinstance(value, Styled):
+        value = value.value
     if isinstance(value, list | tuple | dict):
         value = json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
@@ -83,23 +86,23 @@ def _scalar(value: Any) -> Any:
     return "" if value is None else encodable(str(value))  # Excel would round a longer number
 
 
-def _within_cell_limit(table: Table) -> list[list[Any]]:
+def _within_cell_limit(table: Table) -> list[list[Styled]]:
     header, rows = table
-    split = [[list(_parts(_scalar(value))) for value in row] for row in chain([header], rows)]
+    split = [[list(_parts(value)) for value in row] for row in chain([header], rows)]
     widths = [max(map(len, column)) for column in zip(*split, strict=True)]
     for names, width in zip(split[0], widths, strict=True):
-        names += [f"{names[0]} [part {number + 1}]" for number in range(len(names), width)]
+        names += [Styled(f"{names[0].value} [part {n + 1}]") for n in range(len(names), width)]
     return [
         [
             part
             for parts, width in zip(row, widths, strict=True)
-            for part, _ in zip_longest(parts, range(width), fillvalue="")
+            for part, _ in zip_longest(parts, range(width), fillvalue=Styled(""))
         ]
         for row in split
     ]
 
 
-def _within_column_limit(title: str, rows: list[list[Any]]) -> dict[str, list[list[Any]]]:
+def _within_column_limit(title: str, rows: list[list[Styled]]) -> dict[str, list[list[Styled]]]:
     """A table that is too wide goes on in further sheets, which repeat its first column."""
     if len(rows[0]) <= MOST_COLUMNS:
         return {title: rows}
@@ -110,9 +113,13 @@ def _within_column_limit(title: str, rows: list[list[Any]]) -> dict[str, list[li
     return sheets
 
 
-def _parts(value: Any) -> Iterator[Any]:
+def _parts(given: Any) -> Iterator[Styled]:
+    cell = given if isinstance(given, Styled) else Styled(given)
+    if cell.note:
+        cell = cell._replace(note=_NOT_FOR_XML.sub(" ", encodable(cell.note))[: LONGEST_CELL // 2])
+    value = cell.typed if isinstance(cell.typed, date | int | float) else _scalar(cell)
     if not isinstance(value, str) or not value:
-        yield value
+        yield cell._replace(value=value)
         return
     start = 0
     while start < len(value):
@@ -122,5 +129,5 @@ def _parts(value: Any) -> Iterator[Any]:
             if (units := len(part.encode("utf-16-le")) // 2) <= LONGEST_CELL:
                 break
             size = size * LONGEST_CELL // units
-        yield part
+        yield cell._replace(value=part)
         start += size

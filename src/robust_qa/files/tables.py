@@ -3,14 +3,14 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from robust_qa.files.reading import Unreadable, container_of, open_text
 from robust_qa.files.rows import Row, delimited_rows
-from robust_qa.files.workbooks import workbook_rows
+from robust_qa.files.workbooks import workbook_sheets
 
 MOST_ROWS_ABOVE_HEADER = 50
 SEPARATORS = {",": "CSV", "\t": "TSV", ";": "CSV (semicolons)", "|": "CSV (bars)"}
@@ -34,6 +34,7 @@ class Sheet:
     above: list[Row]
     below: Iterable[Row]  # as they stand; `rows()` tidies them
     repeats: list[Row] = field(default_factory=list)  # of the header, as far as `rows()` has come
+    is_hidden: bool = False
 
     def place(self, row: Row) -> str:
         """For messages."""
@@ -61,8 +62,8 @@ def read_sheets(path: Path, score: HeaderScore) -> list[Sheet]:
     """The sheets that are not empty; a text file is one. Read their rows within `blaming(path)`."""
     if container_of(path) == "xlsx":
         sheets = [
-            _sheet(name, "Excel workbook", rows, score)
-            for name, rows in workbook_rows(path).items()
+            replace(_sheet(name, "Excel workbook", rows.values(), score), is_hidden=is_hidden)
+            for name, is_hidden, rows in workbook_sheets(path)
         ]
     else:
         sheets = [text_sheet(open_text(path).whole(), score)]

@@ -1,12 +1,15 @@
 """A filled table: a row for each document, and a cell for each field."""
 
-from collections.abc import ItemsView, Sequence
+from collections import defaultdict
+from collections.abc import Collection, ItemsView, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from robust_qa.values import Kind
+from robust_qa.values.prose import is_prose
 
 SEPARATOR = "; "  # between the values of one cell
+CONFIRMED = "Confirmed"  # a filled table's last column; a row with `no` in it is a prediction
 
 Typed = date | int | float | str
 
@@ -46,7 +49,8 @@ class Cell:
 
     @property
     def text(self) -> str:
-        return SEPARATOR.join(found.value for found in self.values)
+        values = [found.value for found in self.values]
+        return ("\n" if is_prose(SEPARATOR.join(values)) else SEPARATOR).join(values)
 
     @property
     def value(self) -> Typed | list[Typed] | None:
@@ -70,7 +74,8 @@ class Row(dict[str, str]):
     """The document's name and each field's text, by heading. `cells` has the rest, by field.
 
     `headings` are the user's, in their order. One that has no cell is there, and blank.
-    `items` are the document's line items, each a row of its own.
+    `items` are the document's line items, each a row of its own. `Confirmed` comes last,
+    or where a heading is None.
     """
 
     def __init__(
@@ -78,13 +83,36 @@ class Row(dict[str, str]):
         heading: str,
         document: str,
         cells: Sequence[Cell],
-        headings: Sequence[str] = (),
+        headings: Sequence[str | None] = (),
         items: Sequence["Row"] = (),
     ) -> None:
-        super().__init__(
-            dict.fromkeys(headings if heading in headings else [heading, *headings], "")
-        )
+        mark = confirming_heading([*headings, *(cell.field for cell in cells)])
+        names = [mark if name is None else name for name in headings]
+        super().__init__(dict.fromkeys(names if heading in names else [heading, *names], ""))
         self.update({heading: document} | {cell.field: cell.text for cell in cells})
+        self[mark] = "yes" if cells and all(cell.confirmed for cell in cells) else "no"
         self.document = document
         self.cells = {cell.field: cell for cell in cells}
         self.items: LineItems = LineItems(self, items)  # type: ignore[assignment]
+
+    @classmethod
+    def of(
+        cls,
+        heading: str,
+        document: str,
+        cells: Sequence[Cell],
+        headings: Sequence[str] = (),
+        item_headings: Sequence[str] = (),
+    ) -> "Row":
+        """From a document's own cells and those of its line items."""
+        by_row = defaultdict(list)
+        for cell in cells:
+            by_row[cell.row or 0].append(cell)
+        own = by_row.pop(0, [])
+        items = [cls(heading, document, by_row[row], item_headings) for row in sorted(by_row)]
+        return cls(heading, document, own, headings, items)
+
+
+def confirming_heading(headings: Collection[str | None]) -> str:
+    """The user may have a field of that name."""
+    return f"{CONFIRMED} (row)" if CONFIRMED in headings else CONFIRMED

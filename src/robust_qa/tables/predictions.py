@@ -1,215 +1,169 @@
-"""Recognise a table that `answer` filled, so that a model never learns from its own guesses.
+"""Tell a person's cells from predictions, so that a model never learns from its own guesses.
 
-The table itself has only the user's headings and values. A fingerprint of each cell is kept in
-its details: a sheet of the workbook, or a file beside the CSV. A hidden list in the folder has
-them too, for a copy that was saved under another name or format. It holds no readable value.
+A row with `no` under Confirmed is a prediction. The details keep what each cell said, which shows
+a change. Their fingerprint only tells whether that change was made in the table or in the details.
 """
 
-import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import product
 from pathlib import Path
+from typing import Any
 
-from robust_qa.errors import UserError
-from robust_qa.files.headings import name_key
-from robust_qa.files.reading import MB, Unreadable, blaming
-from robust_qa.files.tables import read_sheets
-from robust_qa.tables.grid import (
-    FINGERPRINT,
-    Grid,
-    details_of,
-    name_matcher,
-    read_grid,
-    split_cell,
-)
+from robust_qa.files.digests import text_digest
+from robust_qa.files.reading import Unreadable
+from robust_qa.tables.blanks import NOTHING, UNKNOWN
+from robust_qa.tables.cells import CONFIRMED, Cell, Row
+from robust_qa.tables.grid import FINGERPRINT, Details, Grid, GridRow, confirmation, name_matcher
+from robust_qa.tables.items import by_document, paired
+from robust_qa.tables.restoring import restore
 from robust_qa.values import DateKind, NumberKind, kind_name
 
-CONFIRMED = "Confirmed"
-HOW_TO_CONFIRM = f"add a column `{CONFIRMED}` and put yes in each row that you have checked"
+HOW_TO_CONFIRM = f"put yes under `{CONFIRMED}` in each row that you have checked"
 
-Key = tuple[str, str]  # a document and a field
-Fingerprints = Mapping[Key, str]
-
-_LIST = ".robust-qa-predictions"
-_FORMAT = 1  # of a line in it, and of a fingerprint
-_YES = re.compile(
-    r"y|yes|x|true|1|ok|okay|done|confirmed|checked|ja|oui|s[ií]|[✓✔☑✅]\ufe0f?", re.I
-)
-_NO = re.compile(r"|n|no|false|0|-|nein|non|☐", re.I)
-_LARGEST_NEIGHBOUR = 2 * MB
+_FORMAT = "v2"  # v1 lacks the exact digest, and its tables have no column Confirmed
+_CUSTOMS = None, False, True  # as it is spelled, and as an American and a European would read it
+_NO_UNIT = re.compile(r"[\d\s.,;'’()+\-−]")
 
 
 def details_path(table: Path) -> Path:
-    return table.with_name(f"{table.stem}.details.csv")
+    return table.with_name(f"{table.stem.removesuffix('.items')}.details.csv")
+
+
+def items_path(table: Path) -> Path:
+    return table.with_name(f"{table.stem}.items.csv")
+
+
+def cells_of(row: Row) -> Iterator[Cell]:
+    """In the order of the headings, and then those of the line items."""
+    for own in (row, *row.items):
+        yield from (own.cells[heading] for heading in own if heading in own.cells)
+
+
+def cell_details(cell: Cell) -> dict[str, Any]:
+    sentences = [" ".join((found.sentence or found.text).split()) for found in cell.values]
+    pages = list(dict.fromkeys(found.page for found in cell.values if found.page))
+    return {
+        "Document": cell.document,
+        "Row": cell.row or "",
+        "Field": cell.field,
+        "Value": cell.text,
+        "Check": "yes" if cell.check else "",
+        CONFIRMED: "yes" if cell.confirmed else "",
+        "Confidence": round(float(cell.confidence), 3),
+        "Attachment": "; ".join(dict.fromkeys(v.attachment for v in cell.values if v.attachment)),
+        "Page": pages[0] if len(pages) == 1 else "; ".join(map(str, pages)),
+        "Sentence": "\n".join(dict.fromkeys(filter(None, sentences))),
+        "Reason": cell.reason or "",
+        FINGERPRINT: ":".join([_FORMAT, *_digests(cell.text)]),
+    }
 
 
 @lru_cache(maxsize=1 << 14)
-def fingerprint(cell: str) -> str:
-    """It outlasts a spreadsheet's respelling of dates and numbers: one digest for each custom."""
-    digests = []
-    for european in (False, True):
-        meanings = []
-        for value in split_cell(cell):
-            name = kind_name(value)
-            kind = (
-                DateKind(day_first=european)
-                if name == "date"
-                else NumberKind(decimal_comma=european)
-            )
-            meanings.append(kind.meaning_of_cell(value) if name in ("date", "number") else value)
-        digests.append(hashlib.sha256(json.dumps(sorted(meanings)).encode()).hexdigest()[:8])
-    return ":".join([f"v{_FORMAT}", *digests])
+def _meanings(cell: str, european: bool | None) -> list[str]:
+    """They outlast a spreadsheet's respelling of dates, numbers and truth values."""
+    meanings = []
+    for value in dict.fromkeys(" ".join(value.split()) for value in re.split(r"[;\r\n]", cell)):
+        if european is not None and (name := kind_name(value)) in ("date", "number"):
+            kinds = DateKind(day_first=european), NumberKind(decimal_comma=european)
+            value = kinds[name == "number"].meaning_of_cell(value)
+        meanings.append(value.upper() if value.lower() in ("true", "false") else value)
+    return sorted(filter(None, meanings))
 
 
-@dataclass
-class Predictions:
-    """Keyed by the documents' names as the table has them."""
-
-    filled: set[Key] = field(default_factory=set)  # by a model, whatever stands there now
-    unchanged: set[Key] = field(default_factory=set)
-    confirmed: set[Key] = field(default_factory=set)
-    source: str = ""  # the filled table, if only its likeness says that this is a copy of it
+@lru_cache(maxsize=1 << 14)
+def _digests(cell: str) -> list[str]:
+    return [text_digest(json.dumps(_meanings(cell, custom)))[:8] for custom in _CUSTOMS]
 
 
-def find_predictions(grid: Grid, path: Path | None) -> Predictions:
-    found = Predictions()
-    details = grid.details
-    if not details and path and path.suffix.lower() != ".xlsx" and details_path(path).is_file():
-        with blaming(details_path(path)):
-            sheets = read_sheets(details_path(path), lambda names: FINGERPRINT in names)
-            details = [row for sheet in sheets if sheet.has_header for row in details_of(sheet)]
-    if details:
-        rows = {(row.get("Document", ""), row.get("Field", "")): row for row in details}
-        fingerprints = {key: row[FINGERPRINT] for key, row in rows.items()}
-        pairs = _pairs(grid, fingerprints)
-        found.filled, found.unchanged = set(pairs), unchanged_cells(grid, fingerprints)
-        found.confirmed = {
-            key for key, own in pairs.items() if is_yes(rows[own].get(CONFIRMED, ""), "the details")
-        }
-    for entry in _entries(path) if path and not grid.details else ():
-        fingerprints = {(document, name): mark for document, name, mark in entry["cells"]}
-        filled, unchanged = set(_pairs(grid, fingerprints)), unchanged_cells(grid, fingerprints)
-        same_name = path is not None and Path(entry["table"]).stem == path.stem
-        if same_name or len(unchanged) > len(filled) / 3:
-            found.filled |= filled
-            found.unchanged |= unchanged
-            found.source = "" if same_name or details else entry["table"]
-    return found
-
-
-def _pairs(grid: Grid, fingerprints: Fingerprints) -> dict[Key, Key]:
-    """For each cell of the table that was predicted, its key then. Headings may be reworded."""
-    meant = name_matcher({document for document, _ in fingerprints})
-    names = dict.fromkeys(name for _, name in fingerprints)
-    fields = {heading: heading for heading in grid.fields if heading in names}
-    documents = {}
-    for row in grid.rows:
-        with suppress(UserError):
-            documents[row.document] = meant(row.document) or ""
-
-    def agreement(heading: str, name: str) -> float:
-        marks = [
-            (fingerprint(row.cells[heading]), fingerprints.get((documents[row.document], name)))
-            for row in grid.rows
-            if row.cells.get(heading) and row.document in documents
-        ]
-        return sum(now == then for now, then in marks) / max(len(marks), 1)
-
-    for heading in grid.fields:
-        free = [name for name in names if name not in fields.values()]
-        if heading not in fields and free:
-            best = max(free, key=lambda name: agreement(heading, name))
-            if agreement(heading, best) > 1 / 3:
-                fields[heading] = best
-    return {
-        (typed, heading): (document, name)
-        for (typed, document), (heading, name) in product(documents.items(), fields.items())
-        if (document, name) in fingerprints
-    }
-
-
-def unchanged_cells(grid: Grid, fingerprints: Fingerprints) -> set[Key]:
-    pairs, columns = _pairs(grid, fingerprints), defaultdict(list)
-    for row in grid.rows:
-        for heading, cell in row.cells.items():
-            if own := pairs.get((row.document, heading)):
-                then = fingerprints[own].split(":")
-                if len(then) != 3 or then[0] != f"v{_FORMAT}":
-                    raise Unreadable(
-                        f"its column {FINGERPRINT} was changed, or a newer release wrote it; "
-                        "restore the column, or upgrade robust-qa"
-                    )
-                columns[heading].append(
-                    ((row.document, heading), then, fingerprint(cell).split(":"))
-                )
-    unchanged: set[Key] = set()
-    for cells in columns.values():
-        # Saved in another country, a whole column changes its custom. One swapped day is an edit.
-        unchanged |= max(
-            (
-                {key for key, then, now in cells if then[before] == now[after]}
-                for before, after in ((1, 1), (2, 2), (1, 2), (2, 1))
-            ),
-            key=len,
+def likeness(cell: str, line: Details) -> int:
+    """To what was predicted: 2 for its very text, 1 for its meaning, and else 0."""
+    version, *stored = line[FINGERPRINT].split(":")
+    if version not in ("v1", _FORMAT):
+        raise Unreadable(
+            f"its column {FINGERPRINT} was changed, or a newer release wrote it; "
+            "restore the column, or upgrade robust-qa"
         )
-    return unchanged
+    exact, *others = _digests(cell)
+    return 2 if exact in stored else int(any(digest in stored for digest in others))
 
 
-def confirming_heading(grid: Grid, predictions: Predictions) -> str | None:
-    """A user's own column of that name, which holds dates or names, is a field like any other."""
-    predicted = {heading for _, heading in predictions.filled}
+def attach_details(grid: Grid, details: Sequence[Details]) -> None:
+    """Rows may have been sorted, added and removed, and headings reworded."""
+    predicted: dict[str, dict[str, dict[str, Details]]] = defaultdict(lambda: defaultdict(dict))
+    for line in details:
+        predicted[line["Document"]][line.get("Row", "")][line["Field"]] = line
+    meant = name_matcher(predicted)
+    for name, rows in by_document(grid.rows).items():
+        then = list(predicted.get(meant(name) or "", {}).values())
+        partners = dict.fromkeys(range(len(rows) if then else 0), 0)
+        if then and details[0].get("Row"):
+            said = [{h: line["Value"] for h, line in lines.items()} for lines in then]
+            partners = paired([_keys(row.cells) for row in rows], list(map(_keys, said)))
+        for number, partner in partners.items():
+            row = rows[number]
+            row.details = dict(then[partner])
+            is_old = any(line[FINGERPRINT].startswith("v1") for line in row.details.values())
+            if not row.confirmed:
+                row.confirmed = "no" if row.confirmed is None or is_old else "yes"
+    for lost in dict.fromkeys(
+        line["Field"] for line in details if line["Field"] not in grid.fields
+    ):
+        having = [row for row in grid.rows if lost in row.details]
+        agreeing = {
+            h: sum(likeness(row.cells[h], row.details[lost]) for row in having if row.cells.get(h))
+            for h in grid.fields
+            if not any(h in row.details for row in having)
+        }
+        for row in having if any(agreeing.values()) else ():
+            row.details[max(agreeing, key=agreeing.__getitem__)] = row.details.pop(lost)
+
+
+def _keys(cells: dict[str, str]) -> frozenset[tuple[str, str]]:
+    return frozenset((h, digest) for h, cell in cells.items() for digest in _digests(cell)[1:])
+
+
+def hide_predictions(grid: Grid) -> list[str]:
+    """Put a question mark in each cell that no person vouches for. Gives each one's document."""
+    hidden = []
     for heading in grid.fields:
-        if name_key(heading) == name_key(CONFIRMED) and heading not in predicted:
-            marks = [row.cells.get(heading, "") for row in grid.rows]
-            marks = [mark for mark in marks if not _NO.fullmatch(mark)]
-            if predicted or (marks and all(map(_YES.fullmatch, marks))):
-                return heading
-    return None
+        rows = [row for row in grid.rows if heading in row.cells]
+        unchanged = _unchanged([row for row in rows if heading in row.details], heading)
+        for row in rows:
+            label: str | None = row.cells[heading]
+            if line := row.details.get(heading):
+                label = _label(row, heading, line, row in unchanged)
+            elif row.details:  # the model has no such column
+                label = label or UNKNOWN
+            elif row.confirmed == "no" and label:
+                label = None
+            hidden += [row.document] if label is None else []
+            row.cells[heading] = UNKNOWN if label is None else label
+    return hidden
 
 
-def is_yes(mark: str, place: str) -> bool:
-    mark = mark.strip()
-    if not _YES.fullmatch(mark) and not _NO.fullmatch(mark):
-        raise Unreadable(f"in {place}, {CONFIRMED} is {mark[:40]!r}; write yes, or leave it blank")
-    return bool(_YES.fullmatch(mark))
+def _label(row: GridRow, heading: str, line: Details, is_unchanged: bool) -> str | None:
+    cell = row.cells[heading]
+    in_table, in_details = likeness(cell, line), likeness(line["Value"], line)
+    confirmed = row.confirmed, confirmation(line.get(CONFIRMED, "").strip(), "the details")
+    if not is_unchanged and in_table > in_details:
+        cell = line["Value"].strip()  # it was corrected there
+    elif not is_unchanged and in_details:
+        return cell or NOTHING
+    return (cell or NOTHING) if "yes" in confirmed else None
 
 
-def record_predictions(path: Path, fingerprints: Fingerprints) -> None:
-    entry = {
-        "format": _FORMAT,
-        "table": path.name,
-        "own_tables": list(_own_tables(path, {document for document, _ in fingerprints})),
-        "cells": [[*key, mark] for key, mark in fingerprints.items()],
-    }
-    with path.resolve().with_name(_LIST).open("ab") as file:
-        file.write(json.dumps(entry).encode() + b"\n")
+def _unchanged(rows: Sequence[GridRow], heading: str) -> set[GridRow]:
+    """Both sides are read now, so that reading values better makes no cell look changed."""
+    restore(rows, heading, lambda row: row.details[heading]["Value"])
 
+    def is_same(row: GridRow, before: bool, after: bool) -> bool:
+        then, now = row.details[heading]["Value"], row.cells[heading]
+        units = {_NO_UNIT.sub("", cell) for cell in (then, now) if kind_name(cell) == "number"}
+        return _meanings(then, before) == _meanings(now, after) and len(units - {""}) < 2
 
-def _own_tables(path: Path, documents: Collection[str]) -> Iterator[str]:
-    """Those beside it that had rows for these documents before: they agree, but are no copies."""
-    meant = name_matcher(documents)
-    for other in path.resolve().parent.iterdir():
-        if other.suffix.lower() not in (".csv", ".tsv", ".xlsx") or other.name == path.name:
-            continue
-        with suppress(UserError), blaming(other):
-            if other.stat().st_size < _LARGEST_NEIGHBOUR:
-                grid = read_grid(other, documents)
-                shares_rows = any(meant(row.document) for row in grid.rows)
-                if shares_rows and not find_predictions(grid, other).filled:
-                    yield other.name
-
-
-def _entries(table: Path) -> Iterator[dict]:
-    """What was filled in this table's folder, and could have been copied to it."""
-    with suppress(FileNotFoundError), table.resolve().with_name(_LIST).open("rb") as file:
-        for line in file:
-            with suppress(ValueError):  # cut short by a full disk
-                entry = json.loads(line)
-                if entry["format"] == _FORMAT and table.name not in entry["own_tables"]:
-                    yield entry
+    # Saved in another country, a whole column changes its custom. One swapped day is an edit.
+    customs = (False, False), (True, True), (False, True), (True, False)
+    return max(({row for row in rows if is_same(row, *custom)} for custom in customs), key=len)

@@ -1,8 +1,7 @@
 """Read the table that a user keeps: a row for each document, and a column for each field."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,20 +12,13 @@ from robust_qa.files.headings import QUESTION_HEADINGS, name_key
 from robust_qa.files.json_values import looks_like_json
 from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
 from robust_qa.progress import progress
+from robust_qa.tables.blanks import items_in, settle_blanks, values_in
 from robust_qa.tables.grid import Grid, Table, name_matcher, read_grid
-from robust_qa.tables.items import ItemTable
-from robust_qa.tables.labelling import labels_of
-from robust_qa.tables.predictions import (
-    Predictions,
-    confirming_heading,
-    find_predictions,
-    fingerprint,
-    is_yes,
-    unchanged_cells,
-)
+from robust_qa.tables.items import ItemTable, by_document
+from robust_qa.tables.loading import Loaded, load_tables, table_files
+from robust_qa.tables.predictions import HOW_TO_CONFIRM, hide_predictions
+from robust_qa.tables.restoring import restore
 from robust_qa.task.examples import Example, Status, name_some
-
-__all__ = ["FieldTable", "is_field_table", "read_field_table"]
 
 logger = logging.getLogger(__name__)
 
@@ -73,41 +65,72 @@ def is_field_table(table: Table, names: Collection[str] = ()) -> bool:
         2 * sum(row.cells.get(name, "")[1:].endswith("?") for row in rows) > len(rows)
         for name in grid.fields
     )
-    return not asks and all(len(row.document) < 300 for row in rows)
+    return not asks and bool(rows) and all(len(row.document) < 300 for row in rows)
 
 
 def read_field_table(table: Table, documents: Paths) -> FieldTable:
     """Only the documents that have a row are read. What is left out is noted, and logged."""
-    path = Path(table).expanduser() if isinstance(table, str | Path) else None
-    source = path or "the table"
-    if isinstance(table, Iterator):
-        table = list(table)
-    files = find_documents(documents, leave_out=[path] if path else [])
-    with blaming(source):
-        grid = read_grid(path or table, files)
-        predictions = find_predictions(grid, path) if path else _extracted(grid, table)
-        has_marks = _take_confirmations(grid, predictions)
-        meant, notes = name_matcher(files), grid.notes
-        named = _documents_with_rows(grid, files, meant)
-    read = _read({name: files[name] for name in named}, notes)
+    return read_field_tables([table], documents)[0]
+
+
+def read_field_tables(tables: Sequence[Table], documents: Paths) -> list[FieldTable]:
+    """One for each table. They share the documents, and the line items that any of them holds."""
+    files = find_documents(documents, leave_out=table_files(tables))
+    loaded, shape = load_tables(tables, files)
+    named = dict.fromkeys(name for table in loaded for name in _named(table, files))
+    if unused := [name for name in files if name not in named]:
+        loaded[0].notes.append(f"{WITHOUT_A_ROW} ({len(unused)}): {name_some(unused, 10)}.")
+    read = _read({name: files[name] for name in named}, loaded[0].notes)
     texts = {name: document.text for name, document in read.items()}
-    rows = [(row, meant(row.document)) for row in grid.rows]
-    labels = labels_of(grid, rows, texts, predictions, has_marks)
-    # Whoever checks only some of a row's predictions picks the doubtful and the wrong ones.
-    picked = {
-        name
-        for row, name in rows
-        for heading in row.cells
-        if (row.document, heading) in predictions.filled and (name, heading) not in labels
-    }
-    examples = [
-        _example(name, heading, text, labels.get((name, heading)), name in picked)
-        for name, text in texts.items()
-        for heading in grid.fields
+    examples, rows = [], {}
+    for table in loaded:
+        with blaming(table.source):
+            examples.append(_examples(table, texts))
+            rows |= _items(table, texts)
+        for note in table.notes:
+            logger.warning("%s: %s", str(table.source).replace("the table", "The table"), note)
+    items = ItemTable(shape.fields, rows, shape) if shape and rows else None
+    first = next((table for table in loaded if table.own.fields), loaded[0]).own
+    return [
+        FieldTable(own, first.headings, first.document_heading, table.notes, read, items)
+        for table, own in zip(loaded, examples, strict=True)
     ]
-    for note in notes:
-        logger.warning("%s: %s", path or "The table", note)
-    return FieldTable(examples, grid.headings, grid.document_heading, notes, read)
+
+
+def _examples(table: Loaded, texts: Mapping[str, str]) -> list[Example]:
+    hidden = _keep_labels(table.own, texts)
+    if hidden:
+        table.notes.append(
+            f"Cells that nobody changed or confirmed were left out, as they are predictions "
+            f"({len(hidden)}). To learn from them, {HOW_TO_CONFIRM}."
+        )
+    table.notes += settle_blanks(table.own, texts)
+    # Whoever checks only some of a row's predictions picks the doubtful and the wrong ones.
+    picked = set(hidden)
+    return [
+        _example(name, heading, texts[name], values_in(rows, heading), name in picked)
+        for name, rows in by_document(table.own.rows).items()
+        for heading in table.own.fields
+    ]
+
+
+def _items(table: Loaded, texts: Mapping[str, str]) -> dict[str, list[dict[str, str]]]:
+    """A document's items are learned together, as a line that is left out would teach "no item"."""
+    unchecked = dict.fromkeys(_keep_labels(table.lines, texts))
+    if unchecked:
+        table.notes.append(
+            f"Line items that are still predictions were left out ({len(unchecked)} documents): "
+            f"{name_some(unchecked)}. To learn from a document's items, confirm all of its lines."
+        )
+    return {name: own for name, own in items_in(table.lines).items() if name not in unchecked}
+
+
+def _keep_labels(grid: Grid, texts: Mapping[str, str]) -> list[str]:
+    grid.rows = [row for row in grid.rows if row.document in texts]
+    hidden = hide_predictions(grid)
+    for heading in grid.fields:
+        restore(grid.rows, heading, lambda row: texts[row.document])
+    return hidden
 
 
 def _example(
@@ -127,51 +150,33 @@ def _example(
     )
 
 
-def _extracted(grid: Grid, table: Table) -> Predictions:
-    """The rows that `Reader.extract` gives remember what it predicted."""
-    fingerprints = {
-        (cell.document, cell.field): fingerprint(cell.text)
-        for row in (table if isinstance(table, list | tuple) else ())
-        for cell in getattr(row, "cells", {}).values()
+def _named(table: Loaded, files: Mapping[str, Path]) -> list[str]:
+    """Give each row its file's name."""
+    meant, rows = name_matcher(files), table.own.rows + table.lines.rows
+    lost = {
+        row.place: f"{row.place} ({row.document[:80] or 'no name'})"
+        for row in rows
+        if not meant(row.document)
     }
-    return Predictions(set(fingerprints), unchanged_cells(grid, fingerprints))
-
-
-def _take_confirmations(grid: Grid, predictions: Predictions) -> bool:
-    """Move the column of confirmations, if there is one, out of the table."""
-    heading = confirming_heading(grid, predictions)
-    if heading is None:
-        return False
-    grid.headings.remove(heading)
-    for row in grid.rows:
-        if is_yes(row.cells.pop(heading, ""), row.place):
-            predictions.confirmed |= {(row.document, name) for name in row.cells}
-    return True
-
-
-def _documents_with_rows(
-    grid: Grid, files: Mapping[str, Path], meant: Callable[[str], str | None]
-) -> list[str]:
-    places, lost = defaultdict(list), []
-    for row in grid.rows:
-        if name := meant(row.document):
-            places[name].append(row.place)
-        else:
-            lost.append(f"{row.place} ({row.document[:80] or 'no name'})")
-    if not places:
-        raise Unreadable(
-            f"no name under {grid.document_heading!r} is among the documents, as {lost[0]} shows; "
-            f"name the folder that holds them, or write the names as in {next(iter(files))!r}"
-        )
-    repeated = [name for name, rows in places.items() if len(rows) > 1]
+    for row in rows:
+        row.document = meant(row.document) or ""
+    with blaming(table.source):
+        if not rows:
+            raise Unreadable("it has no rows under its headings; add a row for each document")
+        if not any(row.document for row in rows):
+            raise Unreadable(
+                f"no name under {table.own.document_heading!r} is among the documents, as "
+                f"{lost[rows[0].place]} shows; name the folder that holds them, or write the "
+                f"names as in {next(iter(files))!r}"
+            )
+    repeated = [name for name, own in by_document(table.own.rows).items() if name and own[1:]]
     for sentence, names in (
-        ("Rows without a file were left out", lost),
-        (WITHOUT_A_ROW, [name for name in files if name not in places]),
+        ("Rows without a file were left out", list(lost.values())),
         ("Documents with several rows have the values of them all", repeated),
     ):
         if names:
-            grid.notes.append(f"{sentence} ({len(names)}): {name_some(names, 10)}.")
-    return list(places)
+            table.notes.append(f"{sentence} ({len(names)}): {name_some(names, 10)}.")
+    return [row.document for row in rows if row.document]
 
 
 def _read(files: Mapping[str, Path], notes: list[str]) -> dict[str, Document]:

@@ -1,7 +1,7 @@
 """Compare a filled table with the true one, by the meaning of their values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,17 @@ from robust_qa.errors import UserError
 from robust_qa.files.headings import name_key
 from robust_qa.files.json_values import json_values, looks_like_json
 from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
-from robust_qa.tables.blanks import filled_stretch, values_of
-from robust_qa.tables.grid import Grid, GridRow, name_matcher, read_grid
-from robust_qa.tables.predictions import confirming_heading, find_predictions
-from robust_qa.tables.reading import is_field_table
+from robust_qa.tables.blanks import NOTHING, UNKNOWN, items_in, settle_blanks, values_in
+from robust_qa.tables.cells import Cell, Row, Value
+from robust_qa.tables.grid import Grid, GridRow, Table, joined, name_matcher, read_grid
+from robust_qa.tables.items import by_document, paired
+from robust_qa.tables.loading import Loaded, load_tables
+from robust_qa.tables.reading import FieldTable, is_field_table
+from robust_qa.tables.restoring import restore
+from robust_qa.task.examples import Status
 from robust_qa.values import Kind, cell_counts, learn_kind
 
-Column = dict[str, tuple[str, ...]]  # each document's values
+Column = Mapping[Any, tuple[str, ...]]  # the values in each of its cells
 
 
 def are_field_tables(true_path: Path, filled_path: Path) -> bool:
@@ -26,107 +30,224 @@ def are_field_tables(true_path: Path, filled_path: Path) -> bool:
     return is_field_table(true_path, [row.document for row in read_grid(filled_path).rows])
 
 
-def score_tables(true_path: Path, filled_path: Path) -> dict[str, Any]:
-    """F1 over (document, field, value) and the share of cells that are right, in percent."""
-    with blaming(filled_path):
-        filled = _read_filled(filled_path)
-    names = {row.document for row in filled.rows if row.document}
-    with blaming(true_path):
-        true = read_grid(true_path, names)
-        predictions = find_predictions(true, true_path)
-    if heading := confirming_heading(true, predictions):
-        true.headings.remove(heading)
-    # Either table may be the one that has the folders and the endings.
-    forth, back = name_matcher(names), name_matcher({row.document for row in true.rows})
-    partners = {back(name): name for name in names} | {
-        row.document: name for row in true.rows if (name := forth(row.document))
-    }
-    headings = {name_key(heading): heading for heading in filled.fields}
-    partner_headings = {
-        heading: heading if heading in filled.fields else headings.get(name_key(heading))
-        for heading in true.fields
-    }
-    documents = list(dict.fromkeys(row.document for row in true.rows if row.document))
-    if not any(partner_headings.values()) or not any(name in partners for name in documents):
-        what = "document" if any(partner_headings.values()) else "field"
+def score_tables(true: Table | FieldTable, filled: Table) -> dict[str, Any]:
+    """Figures in percent: of the documents' own cells, and under `items` of their line items.
+
+    `filled` may be the rows of `Reader.extract`. Where its marks are at hand, `unmarked` is the
+    share of the cells that have none, and `unmarked_right` the share of those that are right.
+    """
+    filled = _from_json_lines(filled) if isinstance(filled, Path) else list(filled)
+    (given,), shape = load_tables([filled])
+    names = {row.document for row in given.own.rows + given.lines.rows if row.document}
+    if isinstance(true, FieldTable):
+        wanted, fields = _as_loaded(true), true.items.headings if true.items else []
+    else:
+        (wanted,), own = load_tables([true], names, shape.fields if shape else ())
+        fields = own.fields if own else []
+    if fields and (not shape or fields != shape.fields):
+        (given,), _ = load_tables([filled], fields=fields)
+    extra_rows, missing_rows = _align_rows(wanted, given)
+    extra, missing = _align_columns(wanted.own, given.own)
+    extra_of_items, missing_of_items = _align_columns(wanted.lines, given.lines)
+    no_field = len(missing + missing_of_items) == len(wanted.own.fields + wanted.lines.fields)
+    if not isinstance(true, FieldTable) and (no_field or len(extra_rows) == len(names)):
         raise UserError(
-            f"{filled_path} has no {what} in common with {true_path}; check both files."
+            f"{given.source} has no {'field' if no_field else 'document'} in common with "
+            f"{wanted.source}; check both files."
         )
-
-    totals: dict[str, Counter[str]] = defaultdict(Counter)
-    for heading in true.fields:
-        wanted = _true_column(true, heading)
-        theirs = _column(filled.rows, partner_headings[heading] or "")
-        given = {name: theirs.get(partners.get(name, ""), ()) for name in wanted}
-        for name, (right, offered, expected) in column_counts(wanted, given).items():
-            is_right = right == offered == expected and partners.get(name) in theirs
-            totals[heading].update(
-                right=right, given=offered, wanted=expected, cells=1, cells_right=int(is_right)
-            )
-    if not totals:
-        raise UserError(f"{true_path} has no values to score against; give the true table first.")
-    overall = sum(totals.values(), Counter())
-    return _scores(overall) | {
-        "fields": {heading: _scores(counts) for heading, counts in totals.items()},
-        "missing_rows": [name for name in documents if name not in partners],
-        "missing_columns": [name for name, partner in partner_headings.items() if not partner],
-        "extra_rows": sorted(names - {partners.get(name) for name in documents}),
-        "extra_columns": [name for name in filled.fields if name not in partner_headings.values()],
-        "unlabelled": len(documents) * len(true.fields) - overall["cells"],
+    scores = _own_scores(wanted.own, given.own) | _item_scores(wanted.lines, given.lines)
+    if not scores:
+        raise UserError(
+            f"{wanted.source} has no values to score against; give the true table first."
+        )
+    return {"fields": {}, "unlabelled": 0, **scores} | {
+        "missing_rows": missing_rows,
+        "missing_columns": missing + missing_of_items,
+        "extra_rows": extra_rows,
+        "extra_columns": extra + extra_of_items,
     }
 
 
-def column_counts(wanted: Column, given: Column) -> dict[str, tuple[int, int, int]]:
+def column_counts(wanted: Column, given: Column) -> dict[Any, tuple[int, int, int]]:
     """For each document: how many values are right, given and wanted."""
-    kind = learn_kind(list(wanted.values()), [""] * len(wanted))
-    given = _respelled(kind, given)
+    kind, given = _comparable(wanted, given)
     return {name: cell_counts(kind, values, given[name]) for name, values in wanted.items()}
 
 
-def _read_filled(path: Path) -> Grid:
-    if container_of(path) == "xlsx" or not looks_like_json((text := open_text(path)).first):
-        return read_grid(path)
-    rows: dict[str, dict[str, Any]] = {}
-    for place, line in json_values(text)[1]:
-        if not isinstance(line, dict) or not {"document", "field", "values"} <= line.keys():
-            raise Unreadable(f"{place} lacks document, field or values; give a filled table")
-        name = str(line["document"])
-        rows.setdefault(name, {"document": name})[str(line["field"])] = line["values"]
-    return read_grid(list(rows.values()))
+def _comparable(wanted: Column, given: Column) -> tuple[Kind, Column]:
+    """Either column may show how to read the other's 1.250 or 03/04/2020."""
+    kind, own = (
+        learn_kind(list(column.values()), ["; ".join(other.get(key, ())) for key in column])
+        for column, other in ((wanted, given), (given, wanted))
+    )
+    return kind, {key: tuple(kind.respelled(v, own) for v in cell) for key, cell in given.items()}
 
 
-def _column(rows: Collection[GridRow], heading: str) -> Column:
-    column: Column = {}
-    for row in rows:
-        if row.document and heading in row.cells:
-            values = values_of(row.cells[heading])
-            if values is not None:
-                column[row.document] = column.get(row.document, ()) + values
-    return column
+def _own_scores(true: Grid, filled: Grid) -> dict[str, Any]:
+    for row in true.rows:
+        row.confirmed = row.confirmed and "yes"  # it was given as the truth
+    settle_blanks(true, {})
+    ours, theirs = by_document(true.rows), by_document(filled.rows)
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for heading in true.fields:
+        wanted = {
+            n: own for n, rows in ours.items() if (own := values_in(rows, heading)) is not None
+        }
+        given = {name: values_in(theirs[name], heading) for name in wanted}
+        counts = column_counts(wanted, {name: own or () for name, own in given.items()})
+        for name, own in counts.items():
+            is_right = len(set(own)) == 1 and given[name] is not None
+            totals[heading].update(_tally(own, is_right, theirs[name], [heading]))
+    if not totals:
+        return {}
+    overall = sum(totals.values(), Counter())
+    return _scores(overall) | {
+        "fields": {heading: _scores(counts) for heading, counts in totals.items()},
+        "unlabelled": len(ours) * len(true.fields) - overall["cells"],
+    }
 
 
-def _true_column(grid: Grid, heading: str) -> Column:
-    """Without the blanks that nobody has got to, as `adapt` reads it."""
-    rows = [row for row in grid.rows if any(row.cells.values())]
-    stretch = filled_stretch([bool(row.cells.get(heading)) for row in rows])
-    return _column([rows[index] for index in stretch], heading)
+def _item_scores(true: Grid, filled: Grid) -> dict[str, Any]:
+    """Rows are paired by likeness. An empty cell counts only where the other has a value."""
+    if not (labelled := items_in(true)):
+        return {}
+    ours = [GridRow("", name, item) for name, items in labelled.items() for item in items]
+    theirs = [row for row in filled.rows if row.document in labelled and any(row.cells.values())]
+    kinds = {}
+    for heading in true.fields:
+        columns = [
+            {
+                (name, number): (row.cells[heading],)
+                for name, rows in by_document(side).items()
+                for number, row in enumerate(rows)
+                if row.cells.get(heading)
+            }
+            for side in (ours, theirs)
+        ]
+        kinds[heading], respelled = _comparable(*columns)
+        having = [
+            row for rows in by_document(theirs).values() for row in rows if row.cells.get(heading)
+        ]
+        for row, (value,) in zip(having, respelled.values(), strict=True):
+            row.cells[heading] = value
+
+    def meanings(row: GridRow) -> frozenset[tuple[str, str]]:
+        cells = {h: cell for h in kinds if (cell := row.cells.get(h))}
+        return frozenset((h, kinds[h].meaning_of_cell(cell)) for h, cell in cells.items())
+
+    rows, cells = Counter(wanted=len(ours)), Counter(wanted=sum(len(meanings(r)) for r in ours))
+    true_rows = by_document(ours)
+    for name, given in by_document(theirs).items():
+        partners = paired(list(map(meanings, given)), list(map(meanings, true_rows[name])))
+        for number, row in enumerate(given):
+            item = true_rows[name][partners[number]].cells if number in partners else None
+            counts = [
+                cell_counts(kinds[h], *([own] if own else [] for own in (cell, row.cells.get(h))))
+                for h, cell in (item or dict.fromkeys(kinds, "")).items()
+            ]
+            is_right = bool(item) and all(len(set(own)) == 1 for own in counts)
+            rows.update(_tally((is_right, 1, 0), is_right, [row], row.details))
+            cells.update(right=sum(own[0] for own in counts), given=sum(own[1] for own in counts))
+    figures = {key: own for key, own in _scores(rows).items() if key.startswith("unmarked")}
+    for name, tally in {"rows": rows, "cells": cells}.items():
+        own = _scores(tally)
+        figures |= {name: tally["wanted"], f"{name}_f1": own["f1"], f"{name}_right": own["recall"]}
+    return {"items": figures}
 
 
-def _respelled(kind: Kind, column: Column) -> Column:
-    """Into the true table's form, if the filled one clearly puts its days or commas otherwise."""
-    own = learn_kind(list(column.values()), [""] * len(column))
-    return {
-        name: tuple(kind.respelled(value, own) for value in values)
-        for name, values in column.items()
+def _tally(
+    counts: Sequence[int], is_right: bool, rows: Sequence[GridRow], headings: Iterable[str]
+) -> dict[str, int]:
+    checks = [row.details[h].get("Check") for row in rows for h in headings if h in row.details]
+    is_unmarked = bool(checks) and not any(checks)
+    return dict(zip(("right", "given", "wanted"), counts, strict=True)) | {
+        "cells": 1,
+        "cells_right": int(is_right),
+        "with_details": int(bool(checks)),
+        "unmarked": int(is_unmarked),
+        "unmarked_right": int(is_unmarked and is_right),
     }
 
 
 def _scores(counts: Counter[str]) -> dict[str, Any]:
-    right, given, wanted = counts["right"], counts["given"], counts["wanted"]
+    def share(part: str, whole: str) -> float:
+        return 100 * counts[part] / max(counts[whole], 1)
+
+    values = counts["given"] + counts["wanted"]
+    marks = {"unmarked": share("unmarked", "cells")}
+    marks["unmarked_right"] = share("unmarked_right", "unmarked")
     return {
-        "f1": 200 * right / (given + wanted) if given + wanted else 100.0,
-        "precision": 100 * right / given if given else 0.0,
-        "recall": 100 * right / wanted if wanted else 0.0,
-        "cells_right": 100 * counts["cells_right"] / counts["cells"],
+        "f1": 200 * counts["right"] / values if values else 100.0,
+        "precision": share("right", "given"),
+        "recall": share("right", "wanted"),
+        "cells_right": share("cells_right", "cells"),
         "cells": counts["cells"],
+        **(marks if counts["with_details"] else {}),
     }
+
+
+def _align_rows(true: Loaded, filled: Loaded) -> tuple[list[str], list[str]]:
+    """Give the filled rows the true ones' names. Returns the extra names, and the missing ones."""
+    for grid in (true.own, true.lines, filled.own, filled.lines):
+        grid.rows = [row for row in grid.rows if row.document]
+    ours, theirs = (by_document(table.own.rows + table.lines.rows) for table in (true, filled))
+    # Either table may be the one that has the folders and the endings.
+    forth, back = name_matcher(theirs), name_matcher(ours)
+    partners = {name: back(name) for name in theirs} | {forth(name) or "": name for name in ours}
+    for name, rows in theirs.items():
+        for row in rows:
+            row.document = partners[name] or name
+    found = {partners[name] for name in theirs}
+    return sorted(n for n in theirs if not partners[n]), [n for n in ours if n not in found]
+
+
+def _align_columns(true: Grid, filled: Grid) -> tuple[list[str], list[str]]:
+    """As `_align_rows`. Either table may have lost its formats, which the other then shows."""
+    ours = {name_key(heading): heading for heading in true.fields}
+    names = {h: h if h in true.fields else ours.get(name_key(h), h) for h in filled.fields}
+    for row in filled.rows:
+        row.cells = {names[h]: cell for h, cell in row.cells.items()}
+        row.details = {names.get(h, h): line for h, line in row.details.items()}
+    for heading in true.fields:
+        for grid, other in ((true, filled), (filled, true)):
+            restore(grid.rows, heading, _text_in(other, heading))
+    extra = [heading for heading, name in names.items() if name not in true.fields]
+    return extra, [heading for heading in true.fields if heading not in names.values()]
+
+
+def _text_in(grid: Grid, heading: str) -> Callable[[GridRow], str]:
+    rows = by_document(grid.rows)
+    return lambda row: "; ".join(own.cells.get(heading, "") for own in rows[row.document][:200])
+
+
+def _as_loaded(table: FieldTable) -> Loaded:
+    rows: dict[str, dict[str, str]] = defaultdict(dict)
+    for cell in table.examples:
+        is_known = cell.status != Status.UNLABELLED
+        rows[cell.document][cell.question] = "\n".join(cell.values) or (
+            NOTHING if is_known else UNKNOWN
+        )
+    fields = list(dict.fromkeys(example.question for example in table.examples))
+    own, lines = Grid(fields, "", [GridRow("", *row) for row in rows.items()]), joined([])
+    if items := table.items:
+        none = [dict.fromkeys(items.headings, NOTHING)]
+        listed = [
+            GridRow("", n, dict(item)) for n, own in items.rows.items() for item in own or none
+        ]
+        lines = Grid(items.headings, "", listed)
+    return Loaded("The test table", own, lines, [])
+
+
+def _from_json_lines(path: Path) -> Table:
+    with blaming(path):
+        if container_of(path) == "xlsx" or not looks_like_json((text := open_text(path)).first):
+            return path
+        cells: dict[str, list[Cell]] = defaultdict(list)
+        for place, line in json_values(text)[1]:
+            if not isinstance(line, dict) or not {"document", "field", "values"} <= line.keys():
+                raise Unreadable(f"{place} lacks document, field or values; give a filled table")
+            listed = line["values"] if isinstance(line["values"], list) else [line["values"]]
+            values = tuple(Value(str(value)) for value in listed if value is not None)
+            name, check, row = str(line["document"]), bool(line.get("check")), line.get("row")
+            cells[name].append(Cell(name, str(line["field"]), values, check=check, row=row))
+    return [Row.of("document", name, own) for name, own in cells.items()]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 from robust_qa.task.words import folded
 from robust_qa.values.neighbours import Oddity, beside, code
 from robust_qa.values.places import Span, best_places, marks
+from robust_qa.values.prose import is_prose
 from robust_qa.values.tokens import ending_at
 
 SPELLINGS = " | "  # between the accepted spellings of one value
@@ -106,7 +107,8 @@ class Kind:
 
     def written(self, text: str) -> str:
         """A document's span as the column would have it."""
-        return " ".join(text.split()).strip("; ").replace(";", ",")  # which would part it in two
+        text = " ".join(text.split()).replace(SPELLINGS, " ").strip("; ")
+        return text if is_prose(text) else text.replace(";", ",")  # which would part it in two
 
     def respelled(self, value: str, column: "Kind") -> str:
         """A cell of another column, which may clearly put its days or commas otherwise."""

@@ -17,7 +17,7 @@ from robust_qa.questions.labels.columns import SYNONYMS, name_key
 from robust_qa.questions.labels.questions import questions_by_document, read_questions
 from robust_qa.tables.grid import name_matcher, read_grid
 from robust_qa.tables.items import ItemTable
-from robust_qa.tables.predictions import CONFIRMED, details_path
+from robust_qa.tables.predictions import details_path
 from robust_qa.tables.reading import is_field_table, read_field_table
 from robust_qa.task.examples import Example, Status, name_some, shuffle_key
 from robust_qa.web.review.labels import key_of
@@ -122,7 +122,7 @@ def _from_table(path: Path, paths: Sequence[Path], files: Mapping[str, Path]) ->
     with blaming(path):
         grid, meant = read_grid(path, files), name_matcher(files)
         filled = {meant(row.document) or "" for row in grid.rows if any(row.cells.values())}
-    headings = [name for name in grid.headings if name_key(name) != name_key(CONFIRMED)]
+    headings = grid.headings
     fields = [name for name in headings if name != grid.document_heading]
     items = _items(files, dict.fromkeys(files, fields), last=filled)
     source = Source(items, fields, headings, grid.document_heading)
