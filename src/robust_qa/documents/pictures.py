@@ -42,10 +42,12 @@ def picture_of_page(data: bytes, number: int, longest_side: int) -> np.ndarray:
         picture = ImageOps.exif_transpose(file)
         if picture.mode.startswith("I"):  # 16 bits, which a plain conversion would clip to white
             picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-        picture = picture.convert("RGBA")
+        if picture.has_transparency_data:
+            paper = Image.new("RGBA", picture.size, "white")
+            picture = Image.alpha_composite(paper, picture.convert("RGBA"))
+        picture = picture.convert("L" if picture.mode in ("1", "L") else "RGB")
         picture.thumbnail((longest_side, longest_side))
-        paper = Image.new("RGBA", picture.size, "white")
-        return np.asarray(Image.alpha_composite(paper, picture).convert("RGB"))
+        return np.asarray(picture.convert("RGB"))
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from rapidocr.utils.process_img import get_rotate_crop_image
 from robust_qa.documents.ocr import networks
 from robust_qa.documents.reflow.lines import UNSPACED
 
-_PIXELS_TO_SEARCH = 700_000  # half the resolution of a page is enough to find its lines
-_LOWEST_LINE = 13  # pixels, as the finder sees it; lower ones are sought again, enlarged
+_PIXELS_TO_SEARCH = 500_000  # 80 to the inch on a page are enough to find its lines
+_LOWEST_LINE = 11  # pixels, as the finder sees it; lower ones are sought again, enlarged
 _LIGATURE = re.compile(r"\bAE(?=[a-zæøå]{2})")  # the reader takes Æ for two capitals
 
 
