@@ -4,7 +4,6 @@ A hidden file in the folder lists a digest of each output. So a file counts as o
 long as nobody changes it.
 """
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ from typing import Literal
 
 from robust_qa.errors import UserError
 from robust_qa.files.atomic import replacing_file
+from robust_qa.files.digests import file_digest
 
 # A file is replaced only by its own kind, so that answers never take the place of labels.
 OutputKind = Literal["answers", "labels"]
@@ -69,8 +69,7 @@ def is_output(path: Path, kind: OutputKind = "answers") -> bool:
 
 
 def _entry(path: Path, kind: OutputKind) -> bytes:
-    with path.open("rb") as file:
-        return f"{_FORMAT} {kind} {hashlib.file_digest(file, 'sha256').hexdigest()}\n".encode()
+    return f"{_FORMAT} {kind} {file_digest(path)}\n".encode()
 
 
 def _refuse_to_lose(path: Path, kind: OutputKind) -> None:

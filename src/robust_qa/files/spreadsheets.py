@@ -14,7 +14,7 @@ from robust_qa.files.output import writing_output
 from robust_qa.files.rows import MOST_COLUMNS, Styled
 from robust_qa.task.examples import encodable
 
-Table = tuple[Sequence[str], Iterable[Sequence[Any]]]  # a header and its rows
+Table = tuple[Sequence[str | Styled], Iterable[Sequence[Any]]]  # a header and its rows
 
 LONGEST_CELL = 32_767  # Excel's limits; it counts characters in UTF-16 units
 MOST_ROWS = 1_048_576

@@ -92,7 +92,7 @@ def joined(sheets: Sequence[Grid]) -> Grid:
 def split_cell(cell: str) -> tuple[str, ...]:
     if _WIDE_NUMBER.fullmatch(cell):
         cell = normalize("NFKC", cell)
-    values = []
+    values: list[str] = []
     for line in re.split(r"[\r\n]", cell):
         values += _BETWEEN_CLAUSES.split(line) if is_prose(line) else line.split(";")
     return tuple(dict.fromkeys(filter(None, (" ".join(value.split()) for value in values))))
@@ -277,7 +277,7 @@ def _document_column(
     return best
 
 
-def _confirming_column(columns: Mapping[str, list[str]]) -> str | None:
+def _confirming_column(columns: dict[str, list[str]]) -> str | None:
     """One of that name with dates or names is a field. Pasted rows bring theirs without a name."""
     for heading, cells in reversed(columns.items()):
         are_marks = all(YES.fullmatch(cell) or NO.fullmatch(cell) for cell in filter(None, cells))

@@ -82,7 +82,8 @@ def read_field_tables(tables: Sequence[Table], documents: Paths) -> list[FieldTa
         loaded[0].notes.append(f"{WITHOUT_A_ROW} ({len(unused)}): {name_some(unused, 10)}.")
     read = _read({name: files[name] for name in named}, loaded[0].notes)
     texts = {name: document.text for name, document in read.items()}
-    examples, rows = [], {}
+    examples = []
+    rows: dict[str, list[dict[str, str]]] = {}
     for table in loaded:
         with blaming(table.source):
             examples.append(_examples(table, texts))

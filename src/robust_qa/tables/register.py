@@ -85,7 +85,7 @@ class Register:
                 if (heading := self.headings.get(cell.field))
                 and (is_new or heading in self.new_columns)
             ]
-            if reason := duplicates.get(name):
+            if reason := duplicates.get(name, ""):
                 cells = [
                     replace(c, check=True, reason=f"{reason} {c.reason or ''}".strip())
                     for c in cells

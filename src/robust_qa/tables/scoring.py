@@ -95,9 +95,9 @@ def _own_scores(true: Grid, filled: Grid) -> dict[str, Any]:
         }
         given = {name: values_in(theirs[name], heading) for name in wanted}
         counts = column_counts(wanted, {name: own or () for name, own in given.items()})
-        for name, own in counts.items():
-            is_right = len(set(own)) == 1 and given[name] is not None
-            totals[heading].update(_tally(own, is_right, theirs[name], [heading]))
+        for name, count in counts.items():
+            is_right = len(set(count)) == 1 and given[name] is not None
+            totals[heading].update(_tally(count, is_right, theirs[name], [heading]))
     if not totals:
         return {}
     overall = sum(totals.values(), Counter())

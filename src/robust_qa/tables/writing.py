@@ -151,6 +151,6 @@ def _note(cell: Cell) -> str:
         at = max(quote.find(" ".join(found.text.split())) - _LONGEST_QUOTE // 2, 0)
         shown = quote[at : at + _LONGEST_QUOTE]
         shown = ("…" if at else "") + shown + ("…" if at + _LONGEST_QUOTE < len(quote) else "")
-        place = ", ".join(filter(None, [found.attachment, found.page and f"Page {found.page}"]))
+        place = ", ".join(filter(None, [found.attachment, f"Page {found.page}" * bool(found.page)]))
         lines.append(f"{place}: “{shown}”" if place else f"“{shown}”")
     return "\n".join(dict.fromkeys(lines))
