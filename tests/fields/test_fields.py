@@ -13,7 +13,6 @@ from tiny import asked, save_tiny_model
 from robust_qa import Reader, adapt, fit
 from robust_qa.__main__ import main
 from robust_qa.errors import UserError
-from robust_qa.fields.confidence import check_below
 from robust_qa.fields.copied import features
 from robust_qa.fields.findings import f1_interval
 from robust_qa.fields.fit import are_fields

@@ -138,5 +138,6 @@ class Text:
 
 
 def documents_with(texts: Sequence[Text]) -> np.ndarray:
-    """For each hashed pair of words, how many of these have it."""
-    return np.bincount(np.concatenate([np.unique(text.phrases) for text in texts]), minlength=TABLE)
+    """For each hashed word and pair of words, how many of these have it."""
+    own = [np.union1d(text.phrases, text.pairs.numbers[text.is_letters, 0]) for text in texts]
+    return np.bincount(np.concatenate(own), minlength=TABLE)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_qa.documents.sentences import sentence_around
-from robust_qa.fields.copied.features import question_match
+from robust_qa.fields.copied.features import CELL_BORDER, question_match
 from robust_qa.fields.text import Text
 from robust_qa.tables.cells import Value
 from robust_qa.values import Kind
@@ -55,23 +55,24 @@ def later_lines(
     By the sign that it gives: it is only "there", it "names" the column, it comes "last", or both.
     """
     words, found = text.words, {}
-    is_pair = (
-        text.is_letters & np.roll(text.is_letters, -1) & (words.line == np.roll(words.line, -1))
-    )
-    is_new = is_pair & ~known[text.pairs.numbers[:, 1]]
+    is_pair = text.is_letters & np.roll(text.is_letters, -1) & (np.diff(words.line, append=-1) == 0)
+    is_new = ~known[text.pairs.numbers] & np.stack([text.is_letters, is_pair], axis=1)
     names = question_match(words, heading) > 0
     places = _later_places(kind, text, value)
     for place, first, last in zip(places.tolist(), *words.covering(places), strict=True):
         line = words.line[first]
         low = max(words.line_starts[line], first - _REACH)
         high = min(words.line_starts[words.line[last] + 1], last + _REACH)
-        if is_new[low:high].sum() >= 2:
-            signs = ["there"]
-            if names[low:high].any():
-                signs.append("names")
-            if len(words) - last <= _REACH or line == words.line[-1]:
-                signs += [f"last {sign}" for sign in signs]
+        # A sentence or a label, and no row of a table.
+        borders = (words.word[low:high] == np.uint64(CELL_BORDER)).sum()
+        if borders > 1 or text.is_letters[low:high].sum() < (words.exact[low:high] > 0).sum() / 3:
+            continue
+        is_last, new = len(words) - last <= _REACH or line == words.line[-1], is_new[low:high].sum()
+        signs = ["there", "names"] if names[low:high].any() else ["there"]
+        if new > 2:
             found |= dict.fromkeys(signs, tuple(place))
+        if new and is_last:
+            found |= dict.fromkeys((f"last {sign}" for sign in signs), tuple(place))
     return found
 
 

@@ -22,7 +22,7 @@ _ASKING = Words.of(
 ).stem
 _OPENING_SIGNS, _CLOSING_SIGNS = (Words.of(signs).word for signs in ("( # $", ") . %"))
 _GRADES, _CURRENCIES = Words.of("+ - #").word, Words.of("$ € £ ¥ ₹").word
-_BRACKETS, _CELL_BORDER = Words.of("( )").word, code_of("|")
+_BRACKETS, CELL_BORDER = Words.of("( )").word, code_of("|")
 
 
 def question_match(words: Words, question: str) -> np.ndarray:
@@ -87,7 +87,7 @@ def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int
         hashed("lines", lines, opens[first], closes[last]),
         hashed("line count", lines),
         hashed("size, roughly", log_bucket(size)),
-        measured(BORDER, total(1 * (words.word[at] == np.uint64(_CELL_BORDER)))),
+        measured(BORDER, total(1 * (words.word[at] == np.uint64(CELL_BORDER)))),
     ]
     inside = [
         hashed("inside", words.word[at], value=0.4),
@@ -104,7 +104,8 @@ def mention_spans(
     """The mentions among the words whose `search` score is finite, each set against all others."""
     first, last = words.covering(mentions.places)
     kept = np.flatnonzero(np.isfinite(search[first]))
-    distinct, rank = np.unique(mentions.sizes, return_inverse=True)
+    sizes = abs(mentions.sizes)  # a credit stands where a charge would
+    distinct, rank = np.unique(sizes, return_inverse=True)
     # Amounts stand among codes and counts, so they are also ranked among those of their own form.
     shapes = np.cumsum(words.shape)
     form = shapes[last] - shapes[first] + words.shape[first]
@@ -112,7 +113,7 @@ def mention_spans(
     rank, repeats, first, last = rank[kept], np.bincount(rank)[rank[kept]], first[kept], last[kept]
     whole = [
         # Not the value itself, which could be read off the weights by trying them all.
-        hashed("size", log_bucket(abs(mentions.sizes[kept]))),
+        hashed("size", log_bucket(sizes[kept])),
         hashed("form", form[kept]),
         hashed("smaller ones", log_bucket(rank)),
         hashed("larger ones", log_bucket(len(distinct) - 1 - rank)),
@@ -120,9 +121,9 @@ def mention_spans(
         hashed("repeats", log_bucket(repeats - 1)),
         hashed("earlier ones", log_bucket(kept)),
         hashed("later ones", log_bucket(len(form) - 1 - kept)),
-        hashed("sum of two before", _follows_from(mentions.sizes, kept, -1, np.add)),
-        hashed("sum of two after", _follows_from(mentions.sizes, kept, 1, np.add)),
-        hashed("difference of two after", _follows_from(mentions.sizes, kept, 1, np.subtract)),
+        hashed("sum of two before", _follows_from(sizes, kept, -1, np.add)),
+        hashed("sum of two after", _follows_from(sizes, kept, 1, np.add)),
+        hashed("difference of two after", _follows_from(sizes, kept, 1, np.subtract)),
     ]
     each = np.arange(len(kept))
     around = _before(words, first, search, match), _after(words, last), Features.of(len(kept))
@@ -163,7 +164,7 @@ def _before(words: Words, at: np.ndarray, search: np.ndarray, match: np.ndarray)
     line, lines = words.line[at], words.line_starts
     above = lines[np.maximum(line - 1, 0)]
     # In a form or a table, a value's label may stand over it, in the same column.
-    borders = np.concatenate([[0], np.cumsum(words.word == np.uint64(_CELL_BORDER))])
+    borders = np.concatenate([[0], np.cumsum(words.word == np.uint64(CELL_BORDER))])
     column = borders[at] - borders[lines[line]]
     over = np.maximum(np.searchsorted(borders, borders[above] + column), above)
     over_ends = np.minimum(np.searchsorted(borders, borders[above] + column + 1), lines[line])

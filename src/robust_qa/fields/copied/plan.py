@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from robust_qa.fields.copied.fit import LearnedCopy
+from robust_qa.fields.linear import READER
 from robust_qa.fields.reading import windows_of
 from robust_qa.finetuning.budget import Budget
 from robust_qa.finetuning.settings import Adaptation
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from robust_qa.model.speed import Speed
 
 _WORTH_TRYING = 0.15  # the share of a column's cells that are wrong, though their values are there
+_LEAST_SAY = 0.15
 _FEWEST_STEPS, _MOST_EPOCHS = 28, 7
 _FROZEN = 0.66  # the least share of the blocks that do not learn
 
@@ -46,7 +48,9 @@ def settings_for(plan: Plan, settings: Adaptation) -> Adaptation:
     if plan.small:
         settings = replace(settings, starts=settings.starts[:1]).with_small_start()
     validation = replace(settings.validation, frozen=max(settings.validation.frozen, _FROZEN))
-    recipe = replace(settings.recipe, epochs=plan.epochs)
+    # Half as many blocks learn as for questions, and so take longer steps.
+    rate = 2 * settings.recipe.learning_rate
+    recipe = replace(settings.recipe, epochs=plan.epochs, learning_rate=rate)
     return replace(settings, validation=validation, recipe=recipe)
 
 
@@ -60,7 +64,7 @@ def reader_seconds(start: "Start", lengths: np.ndarray, plan: Plan, speed: "Spee
 def read_where_it_helps(
     columns: Sequence[LearnedCopy], settings: Adaptation, device: str | None, budget: Budget | None
 ) -> tuple[list[LearnedCopy], dict]:
-    """The columns that a reader has improved, and that reader as the arguments of `Fitted`."""
+    """The columns in which a reader has earned a say, and that reader as the arguments of `Fitted`."""
     from robust_qa.fields.copied.finetuning import add_reader, probes_of, splices_of
     from robust_qa.finetuning.starts import load_starts
 
@@ -85,9 +89,8 @@ def read_where_it_helps(
         settings_for(plan, settings), device, budget.store if budget else None
     ):
         read, weights = add_reader(columns, start, plan.folds)
-        gains = [_score(new) - _score(old) for new, old in zip(read, columns, strict=True)]
-        helped = [own for own, gain in zip(read, gains, strict=True) if gain > 0]
-        tried.append((sum(gain for gain in gains if gain > 0), helped, weights))
+        helped = [own for own in read if has_a_say(own)]
+        tried.append((sum(own.right.sum() for own in read), helped, weights))
     _, helped, weights = max(tried, key=lambda outcome: outcome[0])
     if not helped:
         return [], {}
@@ -95,9 +98,7 @@ def read_where_it_helps(
     return helped, reader | {"settings": weights.start.settings}
 
 
-def _score(learned: LearnedCopy) -> float:
-    """Its cells' F1, added up. Among equals, the one that is surer of just the right cells wins."""
-    matched, given, wanted = learned.counts.T
-    f1 = np.where(given + wanted > 0, 2 * matched / np.maximum(given + wanted, 1), 1)
-    confidence = np.array([cell.confidence for cell in learned.held_out])
-    return float(f1.sum() - ((confidence - learned.right) ** 2).sum())
+def has_a_say(learned: LearnedCopy) -> bool:
+    """By its weight on the held-out cells. Which of them it gets right is mostly chance."""
+    weights = learned.column.with_reader
+    return weights is not None and weights[READER] >= _LEAST_SAY
