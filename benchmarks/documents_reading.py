@@ -16,10 +16,7 @@ from statistics import median
 READ = """
 import json, os, sys, psutil
 from pathlib import Path
-try:
-    from robust_qa.documents import read_document, read_documents
-except ImportError:  # in release 0.4.0
-    from robust_qa.corpus.documents import read_document, read_documents
+from robust_qa.documents import read_document, read_documents
 
 def seconds():
     return sum(os.times()[:4]) + sum(sum(p.cpu_times()[:2]) for p in psutil.Process().children())

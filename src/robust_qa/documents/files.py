@@ -15,7 +15,7 @@ from typing import IO, Any
 from robust_qa.documents import cache
 from robust_qa.documents.attachments import parse
 from robust_qa.documents.document import Document, Failure
-from robust_qa.documents.formats import MOST_BYTES, format_of
+from robust_qa.documents.formats import MOST_BYTES, ZIP, format_of
 from robust_qa.documents.names import unused_name
 from robust_qa.documents.ocr import has_ocr
 from robust_qa.documents.workers import (
@@ -145,9 +145,10 @@ def _read(source: Source, name: str, threads: int, cancelled: threading.Event) -
     path, is_file = _path(source, name), isinstance(source, str | os.PathLike)
     with blaming(path):
         data = _content(path if is_file else source)
-        if (kind := format_of(data, path.name)) == "text":
+        # Even the list of an archive's parts may be huge, so only a worker looks into one.
+        if not data.startswith(ZIP) and format_of(data, path.name) == "text":
             return replace(parse(data, path.name), name=name, path=path)
-        key = _key(data, kind) if is_file else None  # what was never on the disk stays off it
+        key = _key(data, path) if is_file else None  # what was never on the disk stays off it
         if not (read := key and cache.load(key)):
             read = read_in_worker(data, str(path), threads, cancelled)
             if key:
@@ -173,6 +174,7 @@ def _content(source: Any) -> bytes:
     return bytes(source)
 
 
-def _key(data: bytes, kind: str) -> str:
+def _key(data: bytes, path: Path) -> str:
     version = cache.code_version(Path(__file__).parent)
-    return cache.cache_key("text", hashlib.sha256(data).hexdigest(), kind, version, has_ocr())
+    content = hashlib.sha256(data).hexdigest()
+    return cache.cache_key("text", content, path.suffix.lower(), version, has_ocr())

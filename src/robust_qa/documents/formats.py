@@ -30,7 +30,7 @@ _OPENINGS = {  # which may be those of a text file too, so they yield to a known
     "eml": rb"(?ims)(?=from |[\w-]+:)(?=.*^(mime-version|received):|(?=.*^from:).*^subject:)",
 }
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapping of a newer file with a password
-_ZIP = b"PK\x03\x04"
+ZIP = b"PK\x03\x04"
 
 
 def format_of(data: bytes, name: str) -> str:
@@ -41,7 +41,7 @@ def format_of(data: bytes, name: str) -> str:
     kind = _matching(_SIGNATURES, data) or _office_format(data)
     kind = kind or next((kind for kind, own in _SUFFIXES.items() if suffix in own), None)
     kind = kind or _matching(_OPENINGS, data)
-    if not kind and (suffix or b"\0\0" in data[:1024] or data.startswith(_ZIP)):
+    if not kind and (suffix or b"\0\0" in data[:1024] or data.startswith(ZIP)):
         raise Unreadable("its format is unknown; save it as PDF, .docx or .txt")
     if kind in ("msg", "doc", "rtf", "odt", "pptx") and find_spec("anydoc") is None:
         raise Unreadable(f".{kind} files need {FULL_INSTALL}; install it, or save the file as PDF")
@@ -56,16 +56,16 @@ def _matching(patterns: dict[str, bytes], data: bytes) -> str | None:
 
 
 def _office_format(data: bytes) -> str | None:
-    """Only by the names of its parts, since this runs outside the workers."""
+    """By the names of its parts."""
     if data.startswith(_OLD_OFFICE):
         if "__substg1.0_".encode("utf-16-le") in data:
             return "msg"
         return "doc" if "WordDocument".encode("utf-16-le") in data else None
     with suppress(BadZipFile, ValueError, NotImplementedError):
-        parts = ZipFile(BytesIO(data)).namelist() if data.startswith(_ZIP) else []
+        parts = ZipFile(BytesIO(data)).namelist() if data.startswith(ZIP) else []
         if "word/document.xml" in parts or "ppt/presentation.xml" in parts:
             return "docx" if "word/document.xml" in parts else "pptx"
-    return "odt" if data.startswith(_ZIP) and b"opendocument.text" in data[:100] else None
+    return "odt" if data.startswith(ZIP) and b"opendocument.text" in data[:100] else None
 
 
 def read_format(kind: str, data: bytes, name: str) -> Document:

@@ -26,7 +26,7 @@ DOCUMENT, REFUSAL, MORE_TIME, ATTACHMENT = b"D", b"R", b"T", b"A"  # the kinds o
 
 _WATCH = 0.05  # seconds between two looks at a worker
 _LONGEST_WAIT = 120  # seconds in which it does nothing, as on a network drive that is gone
-_MOST_WHEN_IDLE = 300 * MB
+_MOST_WHEN_IDLE = 500 * MB  # enough to keep the networks for OCR
 _SIMPLIFY = f"print it to PDF again, or {SPLIT_IT}"
 
 

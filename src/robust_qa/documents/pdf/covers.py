@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Iterable
 from itertools import count
+from typing import Any
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -86,6 +87,6 @@ def _band(box: np.ndarray) -> np.ndarray:
     return box + np.array([inset, 0.2 * height, -inset, -0.15 * height])
 
 
-def _overlaps(boxes: np.ndarray, box: np.ndarray) -> np.ndarray:
+def _overlaps(boxes: np.ndarray, box: np.ndarray) -> Any:
     band = _band(box)
     return (boxes[:, :2] < band[2:]).all(axis=1) & (boxes[:, 2:] > band[:2]).all(axis=1)
