@@ -46,7 +46,14 @@ def adapted(tmp_path_factory, start):
     labels.loc[3, "Monthly rent"] = "99999"  # a slip of the finger
     documents = [LEASES / "old", LEASES / "new"]
     out = tmp_path_factory.mktemp("leases")
-    return adapt(labels, out, documents=documents, model=start, settings=QUICK, test=table("new"))
+    return adapt(
+        labels,
+        out,
+        documents=documents,
+        model=start,
+        settings=QUICK,
+        test=table("new").assign(Owner="Jo"),
+    )
 
 
 def test_new_documents_are_filled_in_the_tables_own_form(adapted):
@@ -68,8 +75,10 @@ def test_the_report_names_what_was_not_found_and_what_could_not_be_learned(adapt
 def test_score_on_the_filled_table_gives_what_the_test_option_reported(adapted, tmp_path):
     filled = tmp_path / "filled.xlsx"
     run("answer", "--documents", LEASES / "new", "--model", adapted.model, "--out", filled)
-    scored = json.loads(run("score", LEASES / "new.csv", filled, "--json").stdout)
-    assert scored["f1"] == adapted.test["F1"][0] == 100
+    table("new").assign(Owner="Jo").to_csv(true := tmp_path / "true.csv", index=False)
+    scored = json.loads(run("score", true, filled, "--json").stdout)
+    assert scored["f1"] == adapted.test["F1"][0] < 100
+    assert scored["fields"]["Owner"]["f1"] == 0
 
 
 def test_a_document_of_another_kind_or_one_that_cannot_be_read_is_marked(adapted, tmp_path):

@@ -213,3 +213,11 @@ def test_a_flat_register_gets_the_lines_of_its_new_documents(office, learned, tm
         ["Amount", "Qty", "Item", "Seller", "Number", "File", "Confirmed"],
         ["231.50", "2", "Sand paper", "Acme Tools", "INV-337", "bill33.txt", "no"],
     ]
+
+
+def test_a_flat_table_keeps_its_own_columns_beside_a_table_of_others(office):
+    folder, (own, items), _ = office
+    labels, _ = read(
+        [own[["File", "Seller"]].merge(items), own[["File", "Number"]]], folder / "old"
+    )
+    assert labels == read(own, folder / "old")[0]

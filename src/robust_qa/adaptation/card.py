@@ -1,11 +1,11 @@
 """The model card of an adapted model. It holds none of the user's text and none of their paths."""
 
-import hashlib
 import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from robust_qa.files.digests import text_digest
 from robust_qa.model.settings import ReaderSettings
 
 log = logging.getLogger(__name__)
@@ -72,4 +72,4 @@ def write_card(card: str, draft: Path, folder: Path) -> None:
 
 
 def _sealed(text: bytes) -> bytes:
-    return text + f"{_SEAL}{hashlib.sha256(text).hexdigest()[:12]} -->\n".encode()
+    return text + f"{_SEAL}{text_digest(text)[:12]} -->\n".encode()

@@ -33,7 +33,12 @@ if TYPE_CHECKING:
     help="A reader to start from. Repeatable, to compare them.  "
     "[default: deepset/roberta-base-squad2]",
 )
-@click.option("--test", type=click.Path(path_type=Path), help="Other labels, to score on only.")
+@click.option(
+    "--test",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Other labels, to score on only. Repeatable.",
+)
 @click.option(
     "--minutes", type=click.FloatRange(0, min_open=True), help="Fit into about this time."
 )
@@ -54,6 +59,7 @@ def adapt(files: tuple[Path, ...], out: Path, **options: Any) -> None:
     from robust_qa.model.memory import keep_freed_memory
 
     keep_freed_memory()
+    options["test"] = options["test"] or None
     adapted = procedure.adapt(files, out, settings=_settings(), **options)
     click.echo(f"{adapted.report}\n{adapted.model}\n{adapted.summary}")
 

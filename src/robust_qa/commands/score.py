@@ -95,9 +95,9 @@ def _score_tables(true: Path, filled: Path, as_json: bool) -> None:
     for name, figures in lines.items():
         click.echo(f"{name:{max(map(len, lines))}}   {figures}")
     for name, scores in {"Cells": overall, "Line items": items or {}}.items():
-        if share := scores.get("unmarked"):
-            right = scores["unmarked_right"]
-            click.echo(f"{name} without a mark: {share:.1f}%, of which {right:.1f}% are right.")
+        if (share := scores.get("unmarked")) is not None:
+            right = f", of which {scores['unmarked_right']:.1f}% are right" if share else ""
+            click.echo(f"{name} without a mark: {share:.1f}%{right}.")
     remarks = {
         "missing_rows": f"Rows that {filled.name} lacks, which count as wrong",
         "missing_columns": f"Columns that {filled.name} lacks, which count as wrong",

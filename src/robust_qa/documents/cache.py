@@ -3,7 +3,6 @@
 It holds the text of people's documents, so only its user can open it, and unused entries expire.
 """
 
-import hashlib
 import json
 import logging
 import os
@@ -15,6 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from robust_qa.files.digests import text_digest
 from robust_qa.files.reading import MB
 from robust_qa.locations import cache_root
 
@@ -29,14 +29,14 @@ _writes = count()
 
 
 def cache_key(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps([_FORMAT, *parts]).encode()).hexdigest()
+    return text_digest(json.dumps([_FORMAT, *parts]))
 
 
 @cache
 def code_version(package: Path) -> str:
     """Changes with any of its source files, so that no entry outlives the code that made it."""
     sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    return hashlib.sha256(b"".join(sources)).hexdigest()
+    return text_digest(b"".join(sources))
 
 
 def load(key: str) -> bytes | None:

@@ -1,6 +1,5 @@
 """Find the documents under some paths, and read them: each once, and several at a time."""
 
-import hashlib
 import os
 import threading
 from collections import Counter, deque
@@ -26,6 +25,7 @@ from robust_qa.documents.workers import (
     workers_for,
 )
 from robust_qa.errors import UserError
+from robust_qa.files.digests import text_digest
 from robust_qa.files.output import is_output
 from robust_qa.files.reading import MB, SPLIT_IT, Unreadable, blaming
 from robust_qa.task.examples import encodable
@@ -176,5 +176,5 @@ def _content(source: Any) -> bytes:
 
 def _key(data: bytes, path: Path) -> str:
     version = cache.code_version(Path(__file__).parent)
-    content = hashlib.sha256(data).hexdigest()
+    content = text_digest(data)
     return cache.cache_key("text", content, path.suffix.lower(), version, has_ocr())

@@ -1,11 +1,11 @@
 """Where a study's questions come from, and the sets that its runs share."""
 
-import hashlib
 import re
 from dataclasses import dataclass, field
 from typing import Literal
 
 from robust_qa.errors import require
+from robust_qa.files.digests import text_digest
 from robust_qa.studies.corpus.split import Subsample
 from robust_qa.studies.kinds import Augmentation, Sources
 from robust_qa.task.settings import Windowing
@@ -128,7 +128,7 @@ def model_slug(source: str) -> str:
 
 
 def _short_digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:4]
+    return text_digest(repr(value))[:4]
 
 
 def split_of(source: str) -> str:

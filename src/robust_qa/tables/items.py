@@ -60,6 +60,8 @@ def item_fields(sheets: Sequence[Grid]) -> list[str]:
         if stands_apart or count >= max(min(len(documents) / 2, 2), _OFTEN * len(documents), 1):
             several = [rows for rows in documents if len(rows) > 1]
             varying = [h for h in sheet.fields if _varies(h, several)]
+            if len(varying) < 2:
+                continue
             others = {
                 h for own in sheets if not set(varying) <= set(own.fields) for h in own.fields
             }

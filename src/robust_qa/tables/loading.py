@@ -52,23 +52,22 @@ def load_tables(
         return having != [] and (len(having) == len(fields) or len(item_fields([sheet])) > 1)
 
     item_sheets = list(filter(holds_items, sheets))
-    described = {row.document for own in sheets if own not in item_sheets for row in own.rows}
+    plain = [row for sheet in sheets if sheet not in item_sheets for row in sheet.rows]
+    described = {(row.document, heading) for row in plain for heading in row.cells}
     loaded = []
     for book in books:
-        own, lines = [], []
-        for sheet in book.sheets:
-            if sheet in item_sheets:
-                lines.append(only(sheet, fields))
-                sheet = only(sheet, set(sheet.fields) - set(fields))
-                sheet.rows = [row for row in sheet.rows if row.document not in described]
-            with blaming(book.source):
-                attach_details(sheet, [line for line in book.details if not line.get("Row")])
-                if sheet.fields:
-                    own.append(sheet if sheet in book.sheets else _one_row_each(sheet))
-        own = own or [replace(only(sheet, ()), rows=[])]
-        loaded.append(Loaded(book.source, joined(own), joined(lines), book.notes))
         with blaming(book.source):
-            attach_details(loaded[-1].lines, [line for line in book.details if line.get("Row")])
+            own = []
+            for sheet in book.sheets:
+                part = (
+                    only(sheet, set(sheet.fields) - set(fields)) if sheet in item_sheets else sheet
+                )
+                attach_details(part, [line for line in book.details if not line.get("Row")])
+                own.append(part if part is sheet else _one_row_each(part, described))
+            lines = joined([only(sheet, fields) for sheet in book.sheets if sheet in item_sheets])
+            attach_details(lines, [line for line in book.details if line.get("Row")])
+        own.sort(key=lambda part: not part.rows)  # the first gives the order of the headings
+        loaded.append(Loaded(book.source, joined(own), lines, book.notes))
     if not item_sheets:
         return loaded, None
     first = item_sheets[0]
@@ -109,16 +108,18 @@ def _in_memory(table: Table, names: Collection[str], heading: str) -> Book:
     return replace(book, details=[{key: str(own) for key, own in line.items()} for line in lines])
 
 
-def _one_row_each(sheet: Grid) -> Grid:
-    """Of what the lines repeat. A prediction that was corrected in one line gives way in all."""
+def _one_row_each(sheet: Grid, described: set[tuple[str, str]]) -> Grid:
+    """Of the cells that the lines repeat, and that are not `described` on another sheet."""
     rows = []
     for first, *rest in by_document(sheet.rows).values():
         for heading in sheet.fields:
             cells = list(dict.fromkeys(filter(None, (r.cells[heading] for r in (first, *rest)))))
-            if cells[1:] and (line := first.details.get(heading)):
+            if cells[1:] and (line := first.details.get(heading)):  # corrected in one line only
                 cells = [cell for cell in cells if not likeness(cell, line)] or cells
             first.cells[heading] = "\n".join(cells)
+            if (first.document, heading) in described:
+                del first.cells[heading]
         if any(row.confirmed == "no" for row in rest):
             first.confirmed = "no"
-        rows.append(first)
+        rows += [first] if first.cells else []
     return replace(sheet, rows=rows)

@@ -91,7 +91,7 @@ def read_field_tables(tables: Sequence[Table], documents: Paths) -> list[FieldTa
         for note in table.notes:
             logger.warning("%s: %s", str(table.source).replace("the table", "The table"), note)
     items = ItemTable(shape.fields, rows, shape) if shape and rows else None
-    first = next((table for table in loaded if table.own.fields), loaded[0]).own
+    first = next((table for table in loaded if table.own.rows), loaded[0]).own
     return [
         FieldTable(own, first.headings, first.document_heading, table.notes, read, items)
         for table, own in zip(loaded, examples, strict=True)

@@ -35,15 +35,10 @@ class Register:
         loaded, own = load_tables(tables, files, shape.fields if shape else (), document_heading)
         self.files, self.grid = files, joined([table.own for table in loaded])
         # Items that the register has no place for go on a sheet of their own.
-        self.shape = shape and (own or replace(shape, place="sheet"))
-        known = {name_key(heading): heading for heading in fields}
-        known |= {heading: heading for heading in fields}
-        self.headings = {  # the register's, by the model's
-            known[key]: heading
-            for heading in self.grid.fields
-            for key in [heading if heading in known else name_key(heading)]
-            if key in known
-        }
+        self.shape = shape and (own or replace(shape, place="sheet", title=""))
+        named = {name_key(heading): heading for heading in self.grid.fields}
+        own_names = {h: h if h in self.grid.fields else named.get(name_key(h)) for h in fields}
+        self.headings = {h: name for h, name in own_names.items() if name}  # by the model's
         if not self.headings and not (shape and own):
             raise UserError(f"Give {tables[0]} the model's headings: {name_some(fields, 10)}.")
         if unused := [heading for heading in fields if heading not in self.headings]:
@@ -76,7 +71,9 @@ class Register:
         for name, reason in duplicates.items():
             log.warning("%s: %s", name, reason)
         if self.new_columns:
-            log.warning("Paste %s beside the rows that you have.", name_some(self.new_columns))
+            log.warning(
+                "Check %s, and then paste it beside your rows.", name_some(self.new_columns)
+            )
         for name in listed + sorted(by_name.keys() - set(listed)):
             row, is_new = by_name.pop(name, Row("", name, [])), name not in self.done
             cells = [

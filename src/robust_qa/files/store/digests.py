@@ -1,6 +1,5 @@
 """Settings, arrays, files and code as JSON values that change when they do."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, is_dataclass
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from robust_qa.files.digests import file_digest, text_digest
 from robust_qa.files.store.code import code_digest, script_digest
 from robust_qa.flat_settings import flat_fields
 
@@ -36,12 +36,12 @@ def described(value: Any, file: Callable[[Path], str] = file_contents) -> Any:
     if isinstance(value, frozenset):
         return sorted(value)
     if isinstance(value, np.ndarray):
-        return hashlib.sha256(value.tobytes()).hexdigest()
+        return text_digest(value.tobytes())
     return file(value) if isinstance(value, Path) else value
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(described(value), sort_keys=True).encode()).hexdigest()
+    return text_digest(json.dumps(described(value), sort_keys=True))
 
 
 def leaves(tree: Any, *path: str) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -66,5 +66,4 @@ def path_digest(path: Path) -> str:
 @cache
 def _file_digest(path: Path, *_state: int) -> str:
     """Read once for each state of the file, however many steps take it."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)

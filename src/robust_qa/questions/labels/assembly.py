@@ -1,11 +1,11 @@
 """Turn a file's records into examples: unique ids, located answers and a status for each."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from robust_qa.files.digests import text_digest
 from robust_qa.files.reading import MOST_QUESTIONS, SPLIT_IT, Unreadable
 from robust_qa.questions.labels.annotators import group_by_question, join
 from robust_qa.questions.labels.columns import Columns, name_key
@@ -136,7 +136,7 @@ def _unique_ids(records: list[Record], notes: list[Note]) -> Iterator[str]:
 def _made_id(record: Record) -> str:
     """From the content, so that it survives sorting, new rows and saving in another format."""
     words = f"{record.question}\0{record.context}".replace("\r", "")
-    return hashlib.sha256(words.encode()).hexdigest()[:12]
+    return text_digest(words)[:12]
 
 
 def _settle(
