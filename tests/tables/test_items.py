@@ -215,9 +215,7 @@ def test_a_flat_register_gets_the_lines_of_its_new_documents(office, learned, tm
     ]
 
 
-def test_a_flat_table_keeps_its_own_columns_beside_a_table_of_others(office):
+def test_what_the_lines_repeat_gives_way_to_a_documents_own_row(office):
     folder, (own, items), _ = office
-    labels, _ = read(
-        [own[["File", "Seller"]].merge(items), own[["File", "Number"]]], folder / "old"
-    )
-    assert labels == read(own, folder / "old")[0]
+    labels, _ = read([own[:1].assign(Seller="Dune"), own.merge(items)], folder / "old")
+    assert labels == read(own, folder / "old")[0] | {("bill10.txt", "Seller"): ("Dune",)}
