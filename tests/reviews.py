@@ -1,7 +1,10 @@
 """A running review, and a person's hands on its page."""
 
+import csv
+import io
 import json
 import time
+import zipfile
 from contextlib import contextmanager
 
 from servers import call, running
@@ -83,6 +86,15 @@ def saved(path):
         ]
         for row in rows
     }
+
+
+def downloaded(url, folder):
+    """The rows of each CSV file, which is also left in the folder."""
+    until(lambda: not get(f"{url}/api/grid")["counts"]["waiting"])
+    with zipfile.ZipFile(io.BytesIO(get(f"{url}/api/table.zip"))) as archive:
+        archive.extractall(folder)
+        texts = {name: archive.read(name).decode("utf-8-sig") for name in archive.namelist()}
+    return {name: list(csv.reader(io.StringIO(text))) for name, text in texts.items()}
 
 
 def ready(page):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from textwrap import wrap
 from threading import Event
 
+import pypdfium2
 import pytest
 from click.testing import CliRunner
 from crates import EAGER
@@ -15,6 +16,7 @@ from printing import print_pdf
 from reviews import (
     LEASES,
     Knowing,
+    downloaded,
     get,
     look,
     opened,
@@ -33,14 +35,19 @@ from tiny import save_tiny_model
 
 from robust_qa import Reader, adapt
 from robust_qa.__main__ import main
+from robust_qa.documents import read_document
 from robust_qa.fields import fit as learning
+from robust_qa.fields.confidence import Calibration
+from robust_qa.fields.familiar import Familiar
 from robust_qa.files.tables import read_sheets
 from robust_qa.finetuning.settings import Adaptation
 from robust_qa.questions.labels import read_examples
+from robust_qa.questions.steps import Prediction
 from robust_qa.tables.reading import FieldTable, read_field_table
 from robust_qa.task.examples import Example, Status
 from robust_qa.web.review import worklist
 from robust_qa.web.review.labels import Label, open_labels
+from robust_qa.web.review.proposals import field_proposals
 from robust_qa.web.review.sources import from_fields, from_file, from_passages
 
 NOT_HERE = {"label": {}, "replaces": None}
@@ -126,7 +133,7 @@ def test_from_pdfs_through_review_adapt_and_answer_to_a_checked_table(tmp_path, 
         download.value.save_as(workbook := tmp_path / "downloads/table.xlsx")
 
     found = read_sheets(workbook, lambda cells: "Start" in cells)[0].rows()
-    assert [row.cells for row in found] == [
+    assert [row.cells[:-1] for row in found] == [
         [f"{name}.pdf", *map(row.get, fields)] for name, row in rows.items()
     ]
     # Predictions are no labels, and those that were checked say why they were.
@@ -223,9 +230,77 @@ def test_a_typed_value_takes_its_columns_form_and_only_words_that_say_it(
                 assert call(f"{opened(url)}/0/values", {"typed": day})[0] == 422
 
 
+def test_the_download_keeps_the_users_rows_and_cells_and_confirms_no_proposal(tmp_path, path):
+    (folder := tmp_path / "logs").mkdir()
+    for name in ("own", "half", "new", "owned"):
+        (folder / f"{name}.txt").write_text(f"Ann rang on Friday about the {name} lease.")
+    (folder / "damaged.pdf").write_bytes(b"%PDF-1.4")
+    rows = ["own.txt,Ann,n/a,Zed", "gone.pdf,Bob,Monday,", "damaged.pdf,Cy,,Zed", "owned.txt,,,Zed"]
+    own = table(path, "File,Who,When,Owner", *rows)
+    answers = {
+        "What is the who?": ["Ann"],
+        "What is the when?": ["Friday"],
+        "What is the owner?": [],
+    }
+    source = from_file(own, [folder], path, {})
+    with reviewing(source, path, Knowing(answers)) as url:
+        (key,) = [item.key for item in source.items if item.name == "half.txt"]
+        type_in(opened(url, key), 0, "Ann")
+        found = downloaded(url, tmp_path / "out")["table.csv"]
+    assert [",".join(row) for row in found] == [
+        "File,Who,When,Owner,Confirmed",
+        *(f"{row},yes" for row in rows[:3]),
+        "owned.txt,Ann,Friday,Zed,no",
+        "half.txt,Ann,Friday,,no",
+        "new.txt,Ann,Friday,,no",
+    ]
+    examples = read_field_table(tmp_path / "out/table.csv", folder).examples
+    labelled = {e.id for e in examples if e.status != Status.UNLABELLED and e.document != "own.txt"}
+    assert labelled == {"owned.txt: Owner", "half.txt: Who"}
+
+
+def test_what_a_reader_that_is_not_finetuned_says_is_always_to_be_checked(leases_model, start):
+    reader = replace(Reader.load(start), fields=Reader.load(leases_model).fields)
+    document = read_document(b"Rent 40 or 50, from 3 May 2020 or 4 June 2021, Ann, Bob.", "a.txt")
+    # Nothing else marks a cell here: every confidence will do, and no document is unfamiliar.
+    unsure = dict.fromkeys(reader.fields.columns, Calibration(intercept=-9))
+    fields = replace(reader.fields, calibrations=unsure, check_below=0.0, familiar=Familiar())
+    reader = replace(reader, fields=fields)
+    by_words = field_proposals(reader, document, is_adapted=True)
+    read = field_proposals(reader, document, is_adapted=False)
+    assert not all(cell.check for cell in by_words) and all(cell.check for cell in read)
+
+
+@pytest.mark.parametrize(("other", "wanted"), [("Ann", ["Ann"]), ("-", [])])
+def test_not_here_is_not_proposed_where_every_label_has_a_value(tmp_path, path, other, wanted):
+    class Abstaining(Knowing):
+        def answer_examples(self, examples, top_k=1):
+            for found in super().answer_examples(examples):
+                yield [Prediction("", 0, 0, 0.9, "none"), *found]
+
+    (folder := tmp_path / "logs").mkdir()
+    for name in "abc":
+        (folder / f"{name}.txt").write_text(f"Ann rang {name}.")
+    source = from_file(table(path, "File,Who?", "a.txt,Ann", f"b.txt,{other}"), [folder], path, {})
+    with reviewing(source, path, Abstaining({"Who?": ["Ann"]})) as url:
+        assert proposed(opened(url)) == [wanted]
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+def test_a_sideways_page_is_shown_upright(tmp_path, path, rotation):
+    pdf = pypdfium2.PdfDocument(print_pdf(file := tmp_path / "a.pdf", ["Ann rang."]).read_bytes())
+    pdf[0].set_rotation(rotation)
+    pdf.save(file)
+    with reviewing(
+        from_file(table(path, "Who?"), [file], path, {}), path, Knowing({"Who?": []})
+    ) as url:
+        first = get(opened(url).replace("cells", "pages/1"))["characters"][0]["box"]
+    assert first[:2] == pytest.approx([40 / 600, 72 / 800], abs=0.01)
+
+
 def test_the_first_document_is_shown_before_the_others_are_read(path, monkeypatch):
     source = from_file(table(path, "Who?"), [LEASES / "old"], path, {})
-    read_document, shown = worklist.read_document, Event()
+    shown = Event()
 
     def slow(file, name):
         assert name == source.items[0].name or shown.wait(120)

@@ -12,6 +12,7 @@ from robust_qa.errors import UserError
 from robust_qa.questions.labels import examples_from_rows
 from robust_qa.questions.labels.inputs import read_inputs
 from robust_qa.tables.reading import FieldTable, is_field_table, read_field_tables
+from robust_qa.tables.reviewed import with_reviewed_items
 from robust_qa.task.examples import Example, Status
 
 _SOURCES = str, os.PathLike, pd.DataFrame, list  # where several are given; a list holds rows
@@ -39,7 +40,9 @@ def read_labels(
         if data and all(isinstance(row, str | os.PathLike) for row in data):
             paths = [Path(path).expanduser() for path in data]
             try:
-                return read_inputs(paths, columns, no_answer), None
+                return with_reviewed_items(
+                    read_inputs(paths, columns, no_answer), None, paths, None
+                )
             except UserError:
                 _ask_for_documents([path for path in paths if path.is_file()], "--documents")
                 raise
@@ -71,7 +74,8 @@ def _with_documents(
             key = example.document or example.title or example.context, example.question
             if key not in cells or example.status != Status.UNLABELLED:
                 cells[key] = example
-    return list(cells.values()), tables[0] if tables else None
+    paths = [own for own in sources if not is_table(own)]
+    return with_reviewed_items(list(cells.values()), next(iter(tables), None), paths, documents)
 
 
 def _ask_for_documents(sources: Sequence[Any], option: str) -> None:

@@ -25,10 +25,7 @@ def with_reviewed_items(
     asked, own = {line["question"] for line in lines}, lines[-1]["review"]
     examples = [example for example in examples if example.question not in asked]
     items = ItemTable(own["item_headings"], {}, ItemShape(**own["item_shape"]))
-    if not table:
-        table = FieldTable.of(examples)
-        names = [h for h in items.shape.headings if h not in table.headings + items.headings]
-        table = replace(table, document_heading=names[0])
+    table = table or replace(FieldTable.of(examples), document_heading=items.shape.document_heading)
     items, rows = table.items or items, {line["document"]: line["items"] for line in lines}
     texts = {line["document"]: line["context"] for line in lines}
     documents = {name: Document(name, Path(name), text) for name, text in texts.items()}

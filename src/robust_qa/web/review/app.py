@@ -21,8 +21,9 @@ from robust_qa.tables.cells import SEPARATOR, Cell, Value
 from robust_qa.tables.grid import split_cell
 from robust_qa.task.examples import Example, encodable
 from robust_qa.web.review.background import Background
-from robust_qa.web.review.corrections import placed, typed_value
-from robust_qa.web.review.grid import grid_page, table_file
+from robust_qa.web.review.corrections import is_yes_or_no, placed, typed_answer, typed_value
+from robust_qa.web.review.download import table_file
+from robust_qa.web.review.grid import grid_page
 from robust_qa.web.review.labels import Label, digest_of, key_of, span_value
 from robust_qa.web.review.line_items import ItemsProposal
 from robust_qa.web.review.proposals import distinct
@@ -56,6 +57,7 @@ class Draft(BaseModel):
     text: str = ""
     start: int = 0
     slot: int = 0  # among the field's values
+    is_marked: bool = False  # the span is the person's, and no proposal
     typed: str | None = Field(None, max_length=_LONGEST_VALUE)
 
 
@@ -173,8 +175,10 @@ def review_app(background: Background) -> FastAPI:
         typed = split_cell(encodable(draft.typed))
         if typed and source.columns(example.question):
             typed = (SEPARATOR.join(typed),)
-        if answers := {own.casefold(): own for own in background.answers(example.question)}:
-            return [replace(over, value=answers.get(own.casefold(), own)) for own in typed]
+        answers = background.answers(example.question)
+        if answers or (typed and all(map(is_yes_or_no, typed))):
+            evidence = over if draft.is_marked else Value("")
+            return [replace(evidence, value=typed_answer(own, answers)) for own in typed]
         return [typed_value(own, over, kind, document) for own in typed]
 
     @app.put("/api/documents/{key}/{version}/cells/{number}")
@@ -237,7 +241,7 @@ def _proposal(cell: Cell, answers: list[str]) -> dict[str, Any]:
         marks = [{"check": own.check, "reason": own.reason} for own in cell.cells]
         values = [vars(value) | own for value, own in zip(values, marks, strict=True)]
     if answers:  # the model's evidence is shown with its choices, and only a person's is saved
-        values, evidence = tuple(Value(one.value) for one in values), {c.value: c for c in choices}
+        values, evidence = [Value(one.value) for one in cell.values], {c.value: c for c in choices}
         choices = [evidence.get(answer, Value(answer)) for answer in answers]
     shown = {name: getattr(cell, name) for name in ("confidence", "check", "reason", "is_list")}
     choices = choices if answers else distinct(choices)
@@ -247,7 +251,9 @@ def _proposal(cell: Cell, answers: list[str]) -> dict[str, Any]:
 def _adapt_command(worklist: Worklist) -> str:
     """The labels come last, as a later file corrects an earlier one."""
     own = worklist.source.for_adapt
-    words = ["robust-qa", "adapt", *own[:1], str(worklist.file.path), *own[1:], "--out", "my_model"]
+    tables = len(own) % 2  # the rest are options, each with its value
+    files = [*own[:tables], str(worklist.file.path), *own[tables:]]
+    words = ["robust-qa", "adapt", *files, "--out", "my_model"]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

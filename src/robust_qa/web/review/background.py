@@ -20,9 +20,16 @@ from robust_qa.tables.cells import Cell
 from robust_qa.tables.reading import FieldTable
 from robust_qa.task.examples import Example
 from robust_qa.values import Kind, learn_kind
+from robust_qa.web.review.corrections import is_yes_or_no
 from robust_qa.web.review.labels import key_of
 from robust_qa.web.review.line_items import in_rows, items_proposal
-from robust_qa.web.review.proposals import field_proposals, in_form, never_empty, question_proposal
+from robust_qa.web.review.proposals import (
+    commonest_answer,
+    field_proposals,
+    in_form,
+    never_empty,
+    question_proposal,
+)
 from robust_qa.web.review.sources import Item
 from robust_qa.web.review.worklist import Worklist
 
@@ -109,20 +116,29 @@ class Background:
     def latest(self, cell: str) -> Cell | None:
         return self._proposals[cell][1] if cell in self._proposals else None
 
-    def final(self, cell: str, question: str) -> Cell | None:
-        """None for one that is about to be renewed."""
-        is_final = not (self.is_learning or self._is_stale(cell, question))
-        return self._proposal(cell, question) if is_final else None
+    def final(self, cell: str, question: str, with_values: bool = True) -> Cell | None:
+        """None for one that is about to be renewed. Its mark alone is much quicker to get."""
+        if self.is_learning or self._is_stale(cell, question):
+            return None
+        return self._proposal(cell, question) if with_values else self.latest(cell)
 
     def answers(self, question: str) -> list[str]:
         """Those of a judged column, in an order that a refit keeps. A blank one comes last."""
-        answers = getattr(self._field(question), "answers", ())
+        answers = getattr(field := self._field(question), "answers", ())
+        if not field and not self.worklist.source.columns(question):
+            given = {value for values in self._labels(question) for value in values}
+            answers = given if all(map(is_yes_or_no, given)) else ()
         return sorted(answers, key=lambda answer: (not answer, answer.casefold()))
+
+    def _labels(self, question: str) -> list[tuple[str, ...]]:
+        return [example.values for example in self.worklist.labelled(question)]
 
     def _proposal(self, cell: str, question: str) -> Cell:
         column, made = self._proposals[cell]
         if not self.worklist.source.fields:
             return replace(made, values=made.values[:1])
+        if not column and self.answers(question):
+            return commonest_answer(made, self._labels(question))
         return made if column else in_form(made, self.kind(question))
 
     def kind(self, question: str, slot: int = 0) -> Kind:
@@ -136,7 +152,7 @@ class Background:
             return field.kind
         if len(self.worklist.items) < FEWEST_DOCUMENTS:  # their labels stay mere spans
             return Kind()
-        own = [e for e in self.worklist.labelled() if e.question == question and e.values]
+        own = [example for example in self.worklist.labelled(question) if example.values]
         part = slice(slot % len(columns), None, len(columns)) if columns else slice(None)
         return _kind_of(tuple((e.values[part], e.context) for e in own[:_SHOW_THE_FORM]))
 
@@ -217,14 +233,16 @@ class Background:
             elif not source.headings:
                 proposals = [question_proposal(reader, question, document) for question in asked]
             elif not reader.predict or any(map(source.columns, asked)):
-                proposals = [Cell(item.name, question, reason=_NOT_LEARNED) for question in asked]
+                check = not self.is_adapted  # as `answer` leaves such a column without a mark
+                proposals = [Cell(item.name, q, check=check, reason=_NOT_LEARNED) for q in asked]
             else:
                 proposals = [question_proposal(reader, question_for(q), document) for q in asked]
         except UserError as error:
             proposals = [Cell(item.name, question, reason=str(error)) for question in asked]
-        labelled = [] if self.is_adapted else self.worklist.labelled()
         for question, cell in zip(asked, proposals, strict=True):
-            cell = never_empty(cell, [e.values for e in labelled if e.question == question])
+            cell = cell if self.is_adapted else never_empty(cell, self._labels(question))
+            if (mark := source.marks.get((item.name, question))) is not None:
+                cell = replace(cell, check=True, reason=mark or cell.reason)
             self._proposals[key_of(question, document.text)] = fields.get(question), cell
 
     def _lessons(self) -> list[Example]:

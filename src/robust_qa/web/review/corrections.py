@@ -8,11 +8,23 @@ from rapidfuzz import fuzz
 from robust_qa.documents import Document
 from robust_qa.errors import UserError
 from robust_qa.tables.cells import Value
+from robust_qa.tables.grid import NO, YES
 from robust_qa.values import Kind, kind_name, learn_kind
 from robust_qa.values.kind import ParsedKind
 from robust_qa.web.review.labels import span_value
 
 _GARBLED = 75  # the likeness, in percent, of a typed value to the span that it mends
+
+
+def is_yes_or_no(value: str) -> bool:
+    """Such a word says nothing where it stands, as in "No failure or delay"."""
+    return value.isalpha() and bool(YES.fullmatch(value) or NO.fullmatch(value))
+
+
+def typed_answer(typed: str, answers: list[str]) -> str:
+    """As the column spells it. Its first letter will do."""
+    meant = [own for own in answers if typed.casefold() in (own.casefold(), own[:1].casefold())]
+    return meant[0] if len(meant) == 1 else typed
 
 
 def typed_value(typed: str, over: Value, kind: Kind, document: Document) -> Value:

@@ -1,6 +1,7 @@
 """What the model proposes for a document's cells."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -42,6 +43,13 @@ def question_proposal(reader: Reader, question: str, document: Document) -> Cell
     values, reason = (choices[0][0],) if found[0].text else (), " ".join(document.warnings) or None
     confidence = found[0].confidence
     return Cell(document.name, question, values, confidence, reason=reason, choices=choices)
+
+
+def commonest_answer(cell: Cell, labels: Sequence[Sequence[str]]) -> Cell:
+    """For a column of yes and no that is not learned. The reader would give stray words."""
+    ((values, _),) = Counter(map(tuple, labels)).most_common(1)
+    reason = "This is only your commonest answer."
+    return Cell(cell.document, cell.field, tuple(map(Value, values)), 0.0, cell.check, reason)
 
 
 def in_form(cell: Cell, kind: Kind) -> Cell:

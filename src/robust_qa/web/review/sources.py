@@ -1,9 +1,10 @@
 """What a review is about: passages, or documents with questions, a table or a model's fields."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,9 +16,12 @@ from robust_qa.files.tables import read_sheets
 from robust_qa.progress import without_warnings
 from robust_qa.questions.labels.columns import SYNONYMS, name_key
 from robust_qa.questions.labels.questions import questions_by_document, read_questions
-from robust_qa.tables.grid import name_matcher, read_grid
+from robust_qa.tables.blanks import UNKNOWN, values_of
+from robust_qa.tables.cells import Cell, Value
+from robust_qa.tables.grid import Grid, name_matcher
 from robust_qa.tables.items import ItemTable
-from robust_qa.tables.predictions import details_path
+from robust_qa.tables.loading import load_tables, table_files
+from robust_qa.tables.predictions import hide_predictions
 from robust_qa.tables.reading import is_field_table, read_field_table
 from robust_qa.task.examples import Example, Status, name_some, shuffle_key
 from robust_qa.web.review.labels import key_of
@@ -40,12 +44,15 @@ class Item:
 class Source:
     items: list[Item]  # in the order of the review
     fields: Sequence[str] = ()  # if every document is asked the same, so that they make a table
-    headings: Sequence[str] = ()  # of that table
+    headings: Sequence[str | None] = ()  # of that table, as a `Row` takes them
     document_heading: str = "document"
     in_table: Collection[str] = ()  # the documents that have a row in the user's own
     for_adapt: Sequence[str] = ()  # the arguments that name that table and its documents
     table_labels: Callable[[], list[Example]] = list  # slow, as it reads their documents
     line_items: ItemTable | None = None  # their headings and shape. They are the last of `fields`
+    own_rows: Sequence[tuple[str, list[Cell]]] = ()  # each name in the user's table, and its cells
+    # Why `answer` marked a cell there, such as for a duplicate; by document and field.
+    marks: Mapping[tuple[str, str], str] = field(default_factory=dict)
 
     def columns(self, question: str) -> list[str]:
         """Those of the line items, if the question asks for them."""
@@ -93,13 +100,14 @@ def from_fields(fields: Fields | None, paths: Sequence[Path], labels: Path) -> S
         line_items = ItemTable(fields.items.headings, {}, fields.items.shape)
         names.append(items_question(line_items.headings))
     items = _items(files, dict.fromkeys(files, names))
-    return Source(items, names, fields.headings, fields.document_heading, line_items=line_items)
+    source = Source(items, names, fields.headings, fields.document_heading, line_items=line_items)
+    return replace(source, for_adapt=_documents_option(paths) if line_items else ())
 
 
 def from_file(
     path: Path, paths: Sequence[Path], labels: Path, columns: Mapping[str, str]
 ) -> Source:
-    files = find_documents(paths, [path, details_path(path), labels])
+    files = find_documents(paths, [*table_files([path]), labels])
     if not columns and is_field_table(path, files):
         return _from_table(path, paths, files)
     if not columns and (headings := _mere_headings(path)):
@@ -119,38 +127,90 @@ def _items(
 
 
 def _from_table(path: Path, paths: Sequence[Path], files: Mapping[str, Path]) -> Source:
+    (table,), shape = load_tables([path], files)
+    grid, meant = table.own, name_matcher(files)
     with blaming(path):
-        grid, meant = read_grid(path, files), name_matcher(files)
-        filled = {meant(row.document) or "" for row in grid.rows if any(row.cells.values())}
-    headings = grid.headings
-    fields = [name for name in headings if name != grid.document_heading]
+        for row in grid.rows + table.lines.rows:
+            row.document = meant(row.document) or row.document
+        rows = _own_rows(grid, table.lines)
+    filled = {name if name in files else "" for name, cells in rows if cells}
+    if filled - {""} and all(row.details and row.confirmed == "no" for row in grid.rows):
+        log.info("%s holds only predictions, so only their documents are reviewed.", path)
+        files = {name: files[name] for name, _ in rows if name in files}
+    line_items = ItemTable(shape.fields, {}, shape) if shape else None
+    headings = grid.headings if shape else grid.layout
+    fields = grid.fields + ([items_question(shape.fields)] if shape else [])
     items = _items(files, dict.fromkeys(files, fields), last=filled)
-    source = Source(items, fields, headings, grid.document_heading)
+    source = Source(items, fields, headings, grid.document_heading, line_items=line_items)
+    marks = {(name, c.field): c.reason or "" for name, own in rows for c in own if c.check}
+    source = replace(source, own_rows=rows, marks=marks)
     if filled == {""}:
         log.warning("%s: no row is about these documents, so only its headings are used.", path)
     if filled <= {""}:
         return source
-    for_adapt = [str(path), *(word for own in paths for word in ("--documents", str(own)))]
-    return replace(
-        source, in_table=filled, for_adapt=for_adapt, table_labels=partial(_labels_in, path, paths)
+    for_adapt, labels = (
+        [str(path), *_documents_option(paths)],
+        partial(_labels_in, path, paths, rows),
     )
+    return replace(source, in_table=filled, for_adapt=for_adapt, table_labels=labels)
 
 
-def _labels_in(path: Path, paths: Sequence[Path]) -> list[Example]:
+def _documents_option(paths: Sequence[Path]) -> list[str]:
+    return [word for path in paths for word in ("--documents", str(path))]
+
+
+def _own_rows(grid: Grid, lines: Grid) -> list[tuple[str, list[Cell]]]:
+    """As they stand, in their order. A cell is confirmed unless it is still a prediction."""
+    rows: dict[str, tuple[str, list[Cell]]] = {}
+    for sheet in (grid, lines):
+        typed, counts = [dict(row.cells) for row in sheet.rows], Counter[str]()
+        hide_predictions(sheet)
+        for row, cells in zip(sheet.rows, typed, strict=True):
+            counts[row.document] += 1
+            is_second = sheet is grid and grid.fields and counts[row.document] > 1
+            _, own = rows.setdefault(row.place if is_second else row.document, (row.document, []))
+            for heading, text in cells.items():
+                is_own, details = row.cells[heading] != UNKNOWN, row.details.get(heading, {})
+                text = row.cells[heading] if is_own and text else text
+                if text or details or sheet is lines:
+                    check = not is_own and bool(details.get("Check"))
+                    own.append(
+                        Cell(
+                            row.document,
+                            heading,
+                            (Value(text),) if text else (),
+                            float(is_own),
+                            check,
+                            details.get("Reason") or None if check else None,
+                            is_own,
+                            counts[row.document] if sheet is lines else None,
+                        )
+                    )
+    return list(rows.values())
+
+
+def _labels_in(
+    path: Path, paths: Sequence[Path], rows: Sequence[tuple[str, list[Cell]]]
+) -> list[Example]:
     with without_warnings():
         table = read_field_table(path, paths)
     for note in table.notes:
         if not note.startswith("Files without a row"):  # they are what the review is for
             log.warning("%s: %s", path, note)
-    examples = [example for example in table.examples if example.status != Status.UNLABELLED]
-    for name, rows in table.items.rows.items() if table.items else ():
-        assert table.items
-        headings, text = table.items.headings, table.documents[name].text
-        values = tuple(row[heading] for row in rows for heading in headings if heading in row)
-        if len(values) == len(rows) * len(headings):
-            examples.append(
-                Example(name, items_question(headings), text, document=name, values=values)
-            )
+    own = {(name, c.field): values_of(c.text) for name, row in rows for c in row if c.confirmed}
+    examples = []
+    for example in table.examples:
+        if example.status != Status.UNLABELLED:
+            examples.append(example)
+        elif values := own.get((example.document, example.question)):  # such as an owner's name
+            examples.append(replace(example, values=values, status=Status.UNLOCATED))
+    if items := table.items:
+        question = items_question(items.headings)
+        for name, lines in items.rows.items():
+            values = tuple(line[h] for line in lines for h in items.headings if h in line)
+            if len(values) == len(lines) * len(items.headings):
+                text = table.documents[name].text
+                examples.append(Example(name, question, text, document=name, values=values))
     return examples
 
 

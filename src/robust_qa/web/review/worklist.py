@@ -107,11 +107,11 @@ class Worklist:
         """Until its row has been read, a proposal could be accepted over the user's own value."""
         return item.name in self._unread_rows
 
-    def labelled(self) -> list[Example]:
-        """Every label of a field, the latest last."""
+    def labelled(self, field: str | None = None) -> list[Example]:
+        """Every label of this field, or of any, the latest last."""
         with self._lock:
             examples = self.from_table | self.file.examples
-        fields = set(self.source.fields)
+        fields = {field} if field else set(self.source.fields)
         return [example for example in examples.values() if example.question in fields]
 
     def is_finished(self, item: Item) -> bool:

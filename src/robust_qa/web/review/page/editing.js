@@ -15,7 +15,7 @@ export function change(method, ...what) {
 
 /** A typed value is looked for near the one that it replaces. */
 async function take({ value, text, start }, typed) {
-  const draft = { value, text, start: text ? start : field.place?.start, slot: field.slot, typed };
+  const draft = { value, text, start: text ? start : field.place?.start, slot: field.slot, typed, is_marked: field.isJudged || Boolean(field.draft) };
   change("put", await request(`${cellPath()}/values`, "POST", draft));
 }
 

@@ -116,6 +116,7 @@ function status({ state, label, proposal }) {
   if (state === "changed") return "Not saved";
   if (state === "decided") return label ? "Saved" : "In your table";
   if (state === "waiting") return "Reading…";
+  if (!proposal.confidence) return state === "doubtful" ? "Check" : "";
   const sure = `${Math.min(Math.round(100 * proposal.confidence), 99)}% sure`;
   return state === "doubtful" ? `Check · ${sure}` : sure;
 }

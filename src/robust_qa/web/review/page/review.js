@@ -116,7 +116,8 @@ function pressLetter(action, event) {
   const own = Object.assign(word, { letters: word.letters + event.key, at: event.timeStamp });
   if (own.isTyped) return;
   const isCapital = event.shiftKey && /\p{L}/u.test(event.key);
-  const isCommand = action?.startsWith("choose") ? field.choices[action.at(-1)] : action && !isCapital;
+  const isNo = action === "none" && field.isJudged && field.choices.some(({ value }) => /^n/i.test(value));
+  const isCommand = action?.startsWith("choose") ? field.choices[action.at(-1)] : action && !isCapital && !isNo;
   const isOpening = action === "type" && isCommand && !own.release && isTable;
   if (isOpening) own.letters = "";
   own.isTyped = isOpening || !isCommand || !/^(.|(\p{L})\2+)$/u.test(own.letters);
