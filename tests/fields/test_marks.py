@@ -32,6 +32,13 @@ def cells_of(reader, tmp_path):
     return cells
 
 
+def test_bytes_and_open_files_fill_the_same_cells_as_their_path(reader):
+    with (path := LEASES / "new/saltmarsh.txt").open("rb") as file:
+        rows = reader.extract([path, path.read_bytes(), file])
+    assert [row["Monthly rent"] for row in rows] == [rows[0]["Monthly rent"]] * 3
+    assert rows[1].cells["Parties"].values == rows[0].cells["Parties"].values != ()
+
+
 def test_ordinary_leases_need_no_check(reader):
     cells = [cell for row in reader.extract(LEASES / "new") for cell in row.cells.values()]
     assert len(cells) == 16 and not any(cell.check for cell in cells)

@@ -19,7 +19,7 @@ def finished_rows(
     if key is None:
         return work()
     read = document.name, document.text, document.page_starts, document.scanned_pages
-    entry = cache.cache_key("rows", key, asked, *read, document.warnings)
+    entry = cache.cache_key("rows", key, asked, *read, document.warnings, document.attachments)
     if (stored := cache.load(entry)) is None:
         cache.store(entry, stored := json.dumps(work()).encode())
     return json.loads(stored)
