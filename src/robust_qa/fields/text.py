@@ -70,6 +70,18 @@ class Words:
         """[lines + 1]: the first word of each."""
         return np.searchsorted(self.line, np.arange(self.line[-1] + 2))
 
+    @cached_property
+    def heading_lines(self) -> np.ndarray:
+        """For a table's row, the last line with as many cells and no number, on any page; or -1."""
+        borders = np.bincount(self.line, self.word == np.uint64(code_of("|")))
+        numbers = np.bincount(self.line, (self.exact > 0) & ~np.isin(self.shape, LETTERS))
+        headings, last = np.full(len(borders), -1), dict[float, int]()
+        for line in np.flatnonzero(borders > 1).tolist():
+            headings[line] = last.get(borders[line], -1)
+            if not numbers[line]:
+                last[borders[line]] = line
+        return headings
+
     def covering(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first and last word of each [start, end) in the text."""
         first = np.searchsorted(self.ends, places[:, 0], side="right")

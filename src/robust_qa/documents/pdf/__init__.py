@@ -98,7 +98,7 @@ def _read_page(pdf: pdfium.PdfDocument, number: int, layered: bool) -> Page:
         size = sheet.get_size()
         drawings = drawings_on(sheet, layered)
         characters, layer = seen_characters(sheet, drawings)
-        page = Page() if layer is Layer.GARBLED else page_of(characters, *size)
+        page = Page() if layer is Layer.GARBLED else page_of(characters, drawings.path_boxes, *size)
         for note, box in notes:
             add_note(page, note, as_shown(np.array([box]), sheet)[0], *size)
         if layer is Layer.OVER_SCAN:

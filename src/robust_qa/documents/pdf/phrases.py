@@ -12,22 +12,25 @@ from robust_qa.documents.reflow.lines import HYPHEN, WIDE_GAP, Page, Phrase, tur
 _CLINGING = [*map(ord, f"{HYPHEN}-.,;:)")]  # justifying may nudge them away from their word
 _FEWEST_SPACED_LETTERS = 5
 _NOTE_HEIGHT = 13.0  # points
+_SHORTEST_RULE, _THICKEST_RULE = 5.0, 2.0  # points
 _MOST_IN_MARKS = 24  # characters; more small type in a row is small print
 
 # In heights of the type.
 _SPACE = 0.15  # the narrowest
+_TOUCHING = 0.01  # as the letters of a word are, also where it runs over a rule
 _RISE = 0.2  # the least by which a superscript's foot is raised
 _TILT = 0.06  # in quarter turns: up to five degrees is a crooked scan, and more is a stamp
 
 
-def page_of(characters: Characters, width: float, height: float) -> Page:
+def page_of(characters: Characters, paths: np.ndarray, width: float, height: float) -> Page:
     if not len(characters.codes):
         return Page()
     characters = _marks_in_place(_without_doubles(_as_letters(characters)))
     turns = np.rint(characters.turns).astype(int) % 4
     direction = int(np.bincount(turns).argmax())
     askew = (turns != direction) | (np.abs(characters.turns - np.rint(characters.turns)) > _TILT)
-    left, top, right, bottom = turned(characters.boxes, -direction, width, height).T
+    boxes = turned(characters.boxes, -direction, width, height)
+    left, top, right, bottom = boxes.T
     size = np.maximum(bottom - top, 1)
 
     # Each of these has a value for every character but the first, and compares it with the last.
@@ -39,6 +42,11 @@ def page_of(characters: Characters, width: float, height: float) -> Page:
     empty = gaps - 1.3 * np.diff(characters.unseen) / larger  # struck words and their spaces
     breaks = (empty > WIDE_GAP) | (gaps < -1.5) | (np.abs(rises) > 0.65)
     breaks |= blank & (blanked[1:] != blanked[:-1])
+    close = np.flatnonzero((abs(gaps) > _TOUCHING) & ~breaks)
+    ruled = np.zeros(len(size), bool)
+    ruled[close + 1] = _are_ruled(close, boxes, turned(paths, -direction, width, height))
+    ruled[_in_columns(close + 1, characters.codes, boxes)] = True
+    breaks |= ruled[1:]
     spaces = _spaces(characters.codes, blank, gaps, breaks)
     spaces &= (rises <= _RISE) | (gaps > _SPACE)  # PDFium starts a new line at a superscript
     # Gaps mean nothing where the writing does not run from left to right.
@@ -64,13 +72,49 @@ def page_of(characters: Characters, width: float, height: float) -> Page:
     firsts = places[starts].tolist()
     texts = [text[first:last] for first, last in pairwise([*firsts, len(text)])]
     edges = np.minimum.reduceat(left, starts), np.maximum.reduceat(right, starts)
-    measures = (values.tolist() for values in (*edges, bottom[middles], size[middles]))
+    measures = (
+        values.tolist() for values in (*edges, bottom[middles], size[middles], ruled[starts])
+    )
     watermarks = characters.pale[starts] & (size[middles] > 2.5 * size.mean())
     page = Page(boxes=boxes)
     stamps = (askew[starts] | watermarks).tolist()
     for phrase, is_stamp in zip(map(Phrase, texts, firsts, *measures), stamps, strict=True):
         (page.stamps if is_stamp else page.phrases).append(phrase)
     return page
+
+
+def _are_ruled(close: np.ndarray, boxes: np.ndarray, paths: np.ndarray) -> np.ndarray:
+    """Whether a rule, or the side of a table's cells, runs through the gap after each."""
+    left, top, right, bottom = paths[paths[:, 3] - paths[:, 1] > _SHORTEST_RULE].T
+    inset = np.minimum(right - left, _THICKEST_RULE) / 2
+    sides, top, bottom = np.append(left + inset, right - inset), np.tile(top, 2), np.tile(bottom, 2)
+    ruled = np.zeros(len(close), bool)
+    before, after = boxes[close], boxes[close + 1]
+    for place in np.unique(sides.round()).tolist():
+        own, at = sides.round() == place, np.flatnonzero(abs(after[:, 0] - place) < 10)
+        at = at[(before[at, 2] - 1.5 < place) & (place < after[at, 0] + 1.5)]
+        middle, size = after[at, 1::2].mean(axis=1)[:, None], after[at, 3] - after[at, 1]
+        # The frame around one word is no rule.
+        is_long = np.ptp([*top[own], *bottom[own]]) > 2 * size
+        ruled[at] |= is_long & ((top[own] < middle) & (middle < bottom[own])).any(axis=1)
+    places = close[ruled]  # a form may have a box for each letter
+    return ruled & ~np.isin(close, places - 1) & ~np.isin(close, places + 1)
+
+
+def _in_columns(words: np.ndarray, codes: np.ndarray, boxes: np.ndarray) -> list[int]:
+    """Close numbers are two cells if a heading's word, and one in each line, starts just there."""
+    widths, gaps = boxes[words, 2] - boxes[words, 0], boxes[words, 0] - boxes[words - 1, 2]
+    words = words[abs(widths - gaps) > 0.1]  # in a typewriter's font, everything lines up
+    is_digit = (codes >= ord("0")) & (codes <= ord("9"))
+    found = []
+    for place in np.unique(boxes[words[is_digit[words] & is_digit[words - 1]], 0].round(1)):
+        own = words[abs(boxes[words, 0] - place) < 0.1]
+        own = own[np.argsort(boxes[own, 1])]
+        apart = np.diff(boxes[own, 1]) > 3 * (boxes[own[1:], 3] - boxes[own[1:], 1])
+        for run in np.split(own, np.flatnonzero(apart) + 1):
+            if len(run) > 2 and chr(codes[run[0]]).isalpha() and is_digit[run[1:] - 1].all():
+                found += run.tolist()
+    return found
 
 
 def add_note(page: Page, text: str, box: np.ndarray, width: float, height: float) -> None:

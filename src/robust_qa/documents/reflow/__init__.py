@@ -6,7 +6,7 @@ header and footer, and a model misreads each such break.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, count, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +21,9 @@ from robust_qa.documents.reflow.asides import (
 )
 from robust_qa.documents.reflow.endings import mark_cells, mark_endings, mark_indented_rows
 from robust_qa.documents.reflow.hyphens import mend_hyphens
-from robust_qa.documents.reflow.lines import HYPHEN, Line, Page, drawn_lines, line_of
+from robust_qa.documents.reflow.lines import HYPHEN, Line, Page, Phrase, drawn_lines, line_of
 from robust_qa.documents.reflow.order import in_reading_order
+from robust_qa.documents.reflow.tables import tables_in
 from robust_qa.task.examples import name_some
 
 
@@ -43,15 +44,15 @@ def document_of(
 
 def _reflow(pages: Sequence[Page]) -> tuple[str, tuple[int, ...], np.ndarray]:
     """A `Document`'s text, page starts and boxes: a paragraph or a table's row to a line."""
-    lines = [
-        in_reading_order(drawn_lines(without_line_numbers(page.phrases), number))
-        for number, page in enumerate(pages, 1)
-    ]
+    phrases = [without_line_numbers(page.phrases) for page in pages]
+    lines = list(map(_lines, phrases, tables_in(phrases), count(1)))
     everything = list(chain(*lines))
     mark_cells(everything)
     mark_running_lines(lines)
     mark_footnotes(lines)
     page_numbers = mark_page_breaks(everything)
+    for line in everything:
+        line.aside &= not line.row  # equal rows at the top of two pages are no header
 
     body = [line for line in everything if not line.aside]
     mark_endings(body, {after for line, after in pairwise(everything) if line.aside})
@@ -68,6 +69,15 @@ def _reflow(pages: Sequence[Page]) -> tuple[str, tuple[int, ...], np.ndarray]:
     return "".join(texts).replace(HYPHEN, "-"), starts, np.concatenate(boxes)
 
 
+def _lines(phrases: list[Phrase], tables: list[list[Line]], page: int) -> list[Line]:
+    in_tables = {phrase for row in chain(*tables) for phrase in row.phrases}
+    lines = in_reading_order(drawn_lines([own for own in phrases if own not in in_tables], page))
+    for rows in tables:
+        at = next((n for n, line in enumerate(lines) if line.bottom > rows[0].bottom), len(lines))
+        lines[at:at] = rows
+    return lines
+
+
 def _is_label_and_value(line: Line) -> bool:
     """Its colon parts the two already, and a model reads "Supplier: Acme" best."""
     if len(line.cells) != 1 or line.text.endswith(":"):
@@ -78,13 +88,16 @@ def _is_label_and_value(line: Line) -> bool:
 def _written(lines: list[Line], page: Page) -> tuple[str, np.ndarray]:
     pieces: list[tuple[str, int]] = []  # each with the row of its first box, if it has any
     for line in lines:
-        if line.indented:
-            pieces.append((CELL_SEPARATOR[1:], -1))
-        cells = () if _is_label_and_value(line) else line.cells
-        for index, phrase in enumerate(line.phrases):
-            if index:
-                pieces.append((CELL_SEPARATOR if index in cells else " ", -1))
-            pieces.append((phrase.text, phrase.first))
+        starts = [] if line.row or _is_label_and_value(line) else sorted(line.cells)
+        row = [line.phrases[start:end] for start, end in pairwise([0, *starts, None])]
+        space = ""
+        for column, cell in enumerate(line.row or ([[], *row] if line.indented else row)):
+            if column:
+                pieces.append((space + CELL_SEPARATOR.strip(), -1))
+                space = " "
+            for phrase in cell:
+                pieces += [(space, -1), (phrase.text, phrase.first)]
+                space = "" if phrase.text.endswith(HYPHEN) and phrase is not cell[-1] else " "
         pieces.append(("\n" if line.ending is None else line.ending, -1))
     text = "".join([piece for piece, _ in pieces])
     boxes, at = np.full((len(text), 4), np.nan, np.float32), 0

@@ -26,7 +26,7 @@ _PARAGRAPH_GAP = 0.3  # beyond the document's usual distance between lines
 def mark_cells(lines: list[Line]) -> None:
     """In a form every gap parts cells. In prose one does only if the lines nearby share it."""
     for index, line in enumerate(lines):
-        if len(line.phrases) == 1:
+        if len(line.phrases) == 1 or line.row:
             continue
         gaps = line.gaps()
         nearby = [other for other in around(lines, index) if other is not line]
@@ -37,7 +37,7 @@ def mark_cells(lines: list[Line]) -> None:
             cells.discard(1)
         if max(gaps) < _CELL_GAP or _has_blanks(line, lines[index + 1 : index + 2]):
             cells = {number for number in cells if _lines_up(line.phrases[number], nearby)}
-        line.cells = frozenset(cells)
+        line.cells = frozenset(cells | {n for n, own in enumerate(line.phrases) if n and own.ruled})
 
 
 def _has_blanks(line: Line, below: list[Line]) -> bool:
@@ -126,7 +126,7 @@ def _wraps(line: Line, after: Line, nearby: list[Line]) -> bool:
 def mark_indented_rows(lines: list[Line]) -> None:
     """Without its empty corner, a header row would name each column one place too far left."""
     for index, (line, row) in enumerate(pairwise(lines)):
-        if line.cells and len(row.cells) == len(line.cells) + 1:
+        if line.cells and not line.row and len(row.cells) == len(line.cells) + 1:
             starts_line = not index or lines[index - 1].ending == "\n"
             corner = row.phrases[min(row.cells) - 1]
             line.indented = starts_line and corner.right < line.left and line.page == row.page

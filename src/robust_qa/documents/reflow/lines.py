@@ -1,6 +1,7 @@
 """Phrases as they stand on a page, and the lines that they form."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,6 +29,7 @@ class Phrase(NamedTuple):
     right: float
     bottom: float
     height: float
+    ruled: bool = False  # it starts a table's cell, however close the one before is
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Line:
     bottom: float
     height: float
     cells: frozenset[int] = frozenset()  # the phrases that start a table's cell
+    row: Sequence[list[Phrase]] = ()  # all of its cells, empty or wrapped, if its table is known
     indented: bool = False  # a row whose first cell is empty
     aside: bool = False  # a header, footer, footnote or stamp: no part of the running text
     ending: str | None = None  # a line break, a space where it only wrapped, or a cell's separator
@@ -95,7 +98,7 @@ class Line:
 
 def line_of(phrases: list[Phrase], page: int) -> Line:
     if len(phrases) == 1:
-        text, _, left, right, bottom, height = phrases[0]
+        text, _, left, right, bottom, height, _ = phrases[0]
         return Line(phrases, page, text, left, right, bottom, height)
     longest = max(phrases, key=lambda phrase: len(phrase.text))
     text = " ".join([phrase.text for phrase in phrases])

@@ -162,12 +162,16 @@ def _phrases(name: str, codes: np.ndarray, at: np.ndarray, offsets: list[int]) -
 
 def _before(words: Words, at: np.ndarray, search: np.ndarray, match: np.ndarray) -> Features:
     line, lines = words.line[at], words.line_starts
-    above = lines[np.maximum(line - 1, 0)]
-    # In a form or a table, a value's label may stand over it, in the same column.
+    # In a form a value's label may stand over it, and in a table its heading, in the same column.
     borders = np.concatenate([[0], np.cumsum(words.word == np.uint64(CELL_BORDER))])
     column = borders[at] - borders[lines[line]]
-    over = np.maximum(np.searchsorted(borders, borders[above] + column), above)
-    over_ends = np.minimum(np.searchsorted(borders, borders[above] + column + 1), lines[line])
+
+    def in_column(name: str, other: np.ndarray) -> Feature:
+        first, end = lines[np.maximum(other, 0)], lines[other + 1]
+        begin = np.maximum(np.searchsorted(borders, borders[first] + column), first)
+        end = np.minimum(np.searchsorted(borders, borders[first] + column + 1), end)
+        return _bag(name, words, begin, end, 4)
+
     # A label is often set off by signs, or by other values.
     labels = np.flatnonzero(np.isin(words.shape, LETTERS))
     label = (
@@ -183,7 +187,8 @@ def _before(words: Words, at: np.ndarray, search: np.ndarray, match: np.ndarray)
         hashed("near before", _near(words.word, at, -np.arange(1, 6)), value=0.4),
         hashed("far before", _near(words.word, at, -np.arange(1, 17)), value=0.3),
         _bag("line opens", words, lines[line], at, 4),
-        _bag("over", words, over, over_ends, 4),
+        in_column("over", line - 1),
+        in_column("heading", words.heading_lines[line]),
         hashed("opens a line", _opens_line(words, at), words.shape[at]),
         hashed("offset", log_bucket(words.starts[at] // 50)),
         hashed("line", log_bucket(line, steps=2)),
