@@ -17,17 +17,6 @@ def by_column(states: np.ndarray) -> np.ndarray:
     return states[:, OUTSIDE:].reshape(len(states), -1, len(ROLES))
 
 
-def possible_moves(columns: int) -> np.ndarray:
-    """[from, to]. Between two cells the state remembers the last one, and so the columns' order."""
-    possible = np.ones((state_of(columns, 0),) * 2, bool)
-    for column in range(columns):
-        just_past, past = state_of(column, JUST_PAST), state_of(column, PAST)
-        possible[:, [just_past, past]] = False
-        possible[state_of(column, 0) : just_past, just_past] = True
-        possible[[just_past, past], past] = True
-    return possible
-
-
 def chances(scores: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of each state at each token, and how often each move is expected: forward and backward.
 

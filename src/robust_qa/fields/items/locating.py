@@ -15,22 +15,22 @@ Place = tuple[int, ...]  # a cell's tokens
 Placed = dict[int, Place]  # a row's cells, by the number of their column
 Item = Mapping[int, str]  # a row's labels likewise
 
-_REACH = 80  # tokens between the cells of one row, or the lines of one cell
-_MISSING = 8.0  # the cost of a cell that is not found near the others
-_BACKWARDS = 2.0  # and of a row that stands before the one that the table has above it
-_MOST_ANCHORS = 20
+_REACH = 200  # tokens between the cells of one row, or the lines of one cell
+_MISSING = 16.0  # the cost of a cell that is not found near the others
+_UNDER = 0.06  # of the width, between the starts of a cell's lines
+_MOST_ANCHORS = 12
 
 
 def located(documents: Sequence[tuple[Tokens, Sequence[Item]]]) -> list[list[Placed]]:
-    """First by nearness alone. Then each cell goes where its column most often could stand."""
+    """First by nearness alone. Then each cell goes where its column could stand in most rows."""
     finders = [_Finder(tokens, items) for tokens, items in documents]
-    usual: Counter[tuple] = Counter()
-    anchors = [finder.rows(Counter()) for finder in finders]
-    for finder, own in zip(finders, anchors, strict=True):
-        for row, (anchor, _) in zip(finder.places, own, strict=True):
-            near = ((column, place) for column in row for place in _near(row[column], anchor[1]))
-            usual.update({trait for cell in near for trait in finder.traits(*cell, anchor)})
-    return [[placed for _, placed in finder.rows(usual)] for finder in finders]
+    seen: Counter[tuple] = Counter()
+    for finder in finders:
+        for row, (anchor, _) in zip(finder.places, finder.rows(Counter()), strict=True):
+            near = ((column, place) for column in row for place in _near(row[column], anchor))
+            traits = {trait for cell in near for trait in finder.traits(*cell, anchor)}
+            seen.update(traits | {trait[:1] for trait in traits})
+    return [[placed for _, placed in finder.rows(seen)] for finder in finders]
 
 
 def _near(places: list[Place], at: int) -> list[Place]:
@@ -39,107 +39,95 @@ def _near(places: list[Place], at: int) -> list[Place]:
 
 class _Finder:
     def __init__(self, tokens: Tokens, items: Sequence[Item]) -> None:
-        self.tokens, self.by_word = tokens, defaultdict(list)
-        self.codes = _codes(tokens.words)
+        self.tokens, self.codes = tokens, _codes(tokens.words)
+        self.index = defaultdict(list)  # the places of each token, and of each date or number
         for at, code in enumerate(self.codes):
-            self.by_word[code].append(at)
-        self.by_meaning = defaultdict(list)
+            self.index[code].append((at,))
         for kind in set(tokens.kinds):
-            mentions, (first, last) = tokens.text.mentions(kind), tokens.mentioned(kind)
-            whole = tokens.words.starts[first] == mentions.places[:, 0]
-            for n in np.flatnonzero(whole & (tokens.words.ends[last] == mentions.places[:, 1])):
-                self.by_meaning[kind, mentions.meanings[n]].append(range(first[n], last[n] + 1))
+            mentions = tokens.text.mentions(kind)
+            first, last = tokens.words.covering(mentions.places)
+            for n in np.flatnonzero(tokens.words.starts[first] == mentions.places[:, 0]):
+                self.index[kind, mentions.meanings[n]].append(tuple(range(first[n], last[n] + 1)))
         places_of = cache(self._places_of)
         self.places = [
-            {column: found for column in item if (found := places_of(column, item[column]))}
+            {n: found for n, value in item.items() if value and (found := places_of(n, value))}
             for item in items
         ]
         self.commonness: Counter[int] = Counter()
         for row in self.places:
-            self.commonness.update({column: log(len(found)) for column, found in row.items()})
+            self.commonness.update({column: len(found) for column, found in row.items()})
 
     def _places_of(self, column: int, value: str) -> list[Place]:
-        if not value:
-            return []
-        kind, words, wanted = self.tokens.kinds[column], self.tokens.words, Words.of(value, TOKEN)
-        if meant := self.by_meaning.get((kind, kind.meaning_of_cell(value))):
-            # The label may keep a unit that is no part of the number.
-            codes = _codes(wanted)
-            whole = [
-                at.start for at in meant if self.codes[at.start : at.start + len(codes)] == codes
-            ]
-            if whole and value[-1].isalpha():
-                return [tuple(range(start, start + len(codes))) for start in whole]
-            return list(map(tuple, meant))
-        if found := list(self._written(wanted)):
+        kind, words = self.tokens.kinds[column], self.tokens.words
+        written = list(self._written(_codes(Words.of(value, TOKEN))))
+        meant = self.index[kind, kind.meaning_of_cell(value)]
+        # A label such as "2 kg" may keep a unit that is no part of the number.
+        if found := written or meant if value[-1].isalpha() else meant or written:
             return found
         first, last = words.covering(np.array(kind.places(value, words.text), int).reshape(-1, 2))
         return sorted(map(tuple, map(range, first, last + 1)))
 
-    def _written(self, wanted: Words) -> Iterator[Place]:
-        """Word for word. A wrapped cell goes on in the next line, behind other cells."""
-        codes, gap = _codes(wanted), self.tokens.gap
-        for start in self.by_word[codes[0]] if codes else ():
-            place = [start]
+    def _written(self, codes: list[int]) -> Iterator[Place]:
+        """Word for word. A wrapped cell goes on under its start, behind other cells."""
+        gap, left = self.tokens.gap, self.tokens.left
+        for (start,) in self.index[codes[0]] if codes else ():
+            ways: list[Place] = [(start,)]  # the best first
             for code in codes[1:]:
-                ahead = range(place[-1] + 1, min(place[-1] + _REACH, len(gap)))
-                fits = (n for n in ahead if self.codes[n] == code and (n == ahead[0] or gap[n] > 1))
-                if (at := next(fits, None)) is None:
-                    break
-                place.append(at)
-            else:
-                yield tuple(place)
+                ways = [
+                    (*way, at)
+                    for way in ways[:3]
+                    for (at,) in _near(self.index[code], way[-1])
+                    if (at == way[-1] + 1 and gap[at] != 2)
+                    or (at > way[-1] and gap[at] > 1 and abs(left[at] - left[start]) < _UNDER)
+                ]
+            yield from ways[:1]
 
-    def traits(self, column: int, place: Place, anchor: tuple[int, int]) -> list[tuple]:
+    def traits(self, column: int, place: Place, anchor: int) -> list[tuple]:
+        """Each starts with the rows that should agree on it: a layout's, or the document's."""
         tokens, first, last = self.tokens, place[0], place[-1]
-        over, shape = tokens.word_over[first], tokens.words.shape
-        lines = tokens.line[first] - tokens.line[anchor[1]]
+        layout, document = (column, tokens.table[anchor]), (column, self)
+        lines, shape = tokens.line[first] - tokens.line[anchor], tokens.words.shape
         return [
-            (column, tokens.words.word[over] * (over >= 0), tokens.table[first]),
-            (column, shape[first - 1], tokens.gap[first], *shape[last + 1 : last + 2]),
-            (column, id(self), anchor[0], lines, round(100 * tokens.right[last])),
-            (column, id(self), anchor[0], lines, round(100 * tokens.left[first])),
+            (layout, tokens.words.word[tokens.word_over[first]]),
+            (layout, shape[first - 1], tokens.gap[first]),
+            (document, lines, "right", round(50 * tokens.right[last])),
+            (document, lines, "left", round(50 * tokens.left[first])),
         ]
 
-    def rows(self, usual: Counter[tuple]) -> list[tuple[tuple[int, int], Placed]]:
-        """Each row gathers around a place of its rarest value: its anchor, a column and a token."""
+    def rows(self, seen: Counter[tuple]) -> Iterator[tuple[int, Placed]]:
+        """Each row gathers around its anchor: a place of its rarest value, after the row before."""
         taken: set[int] = set()
-        rows, previous = [], 0
+        anchor = 0
         for row in self.places:
             rarest = min(row, key=self.commonness.__getitem__, default=-1)
             free = [place for place in row.get(rarest, ()) if place[0] not in taken]
-            free.sort(key=lambda place: place[0] < previous)
+            free.sort(key=lambda place: place[0] < anchor)
             options = []
             for skipped, place in enumerate(free[:_MOST_ANCHORS]):
-                anchor = rarest, place[0]
-                cost, placed = self._gathered(row | {rarest: [place]}, anchor, taken, usual)
-                cost += _BACKWARDS * (place[0] < previous) + 0.3 * skipped
-                options.append((cost, anchor, placed))
-            _, anchor, placed = min(options, default=(0, (rarest, previous), {}))
-            rows.append((anchor, placed))
+                cost, placed = self._gathered(row | {rarest: [place]}, place[0], taken, seen)
+                options.append((cost + 2 * (place[0] < anchor) + 0.3 * skipped, place[0], placed))
+            _, anchor, placed = min(options, default=(0, anchor, {}))
             taken.update(*placed.values())
-            previous = anchor[1]
-        return rows
+            yield anchor, placed
 
     def _gathered(
-        self, row: dict[int, list[Place]], anchor: tuple[int, int], taken: set[int], usual: Counter
+        self, row: dict[int, list[Place]], anchor: int, taken: set[int], seen: Counter[tuple]
     ) -> tuple[float, Placed]:
-        line, total, placed = self.tokens.line, 0.0, {}
-
         def cost(column: int, place: Place) -> float:
-            lines = abs(line[place[0]] - line[anchor[1]])
-            apart = abs(place[0] - anchor[1]) + place[-1] - place[0] - len(place)
-            liked = sum(log(1 + usual[trait]) for trait in self.traits(column, place, anchor))
-            return 0.01 * apart + log(1 + lines) - liked
+            lines = abs(self.tokens.line[place[0]] - self.tokens.line[anchor])
+            apart = abs(place[0] - anchor) + place[-1] - place[0] - len(place)
+            traits = self.traits(column, place, anchor) if seen else ()
+            unlike = sum(log(1 + seen[trait[:1]] - seen[trait]) for trait in traits)
+            return 0.01 * apart + log(1 + lines) + unlike
 
-        for column in sorted(row, key=self.commonness.__getitem__):
+        total, placed = 0.0, Placed()
+        for column in sorted(row):
             own = set().union(*placed.values())
-            near = _near(row[column], anchor[1])
+            near = _near(row[column], anchor)
             free = [place for place in near if taken.isdisjoint(place) and own.isdisjoint(place)]
             least, place = min(((cost(column, at), at) for at in free), default=(_MISSING, ()))
-            total += least
-            if place:
-                placed[column] = place
+            total += min(least, _MISSING)
+            placed |= {column: place} if place else {}
         return total, placed
 
 

@@ -13,7 +13,7 @@ from robust_qa.fields.linear import TABLE
 
 _WINDOW, _WINDOWS_AT_ONCE = 96, 12  # tokens, and windows
 _STEPS = 400
-_RATE = 0.025
+_RATE, _DAMPING = 0.04, 30  # a rare feature takes small steps
 _DROPOUT = 0.6  # or the features of one layout would leave nothing to learn for the general ones
 
 
@@ -75,19 +75,19 @@ def fit_tagger(documents: Sequence[tuple[Tokens, np.ndarray]], columns: int, see
     """By AdaGrad on windows of the documents and their states, so that length costs no time."""
     from scipy import sparse
 
-    random, shared, possible = (
-        np.random.default_rng(seed),
-        _shared(columns),
-        chain.possible_moves(columns),
-    )
+    random, shared = np.random.default_rng(seed), _shared(columns)
     features = np.concatenate([tokens.features for tokens, _ in documents])
     states = np.concatenate([own for _, own in documents])
-    middles = random.choice(len(states), (_STEPS, _WINDOWS_AT_ONCE, 1), p=_attention(documents))
     weights, squares = np.zeros((2, TABLE, len(shared)), np.float32)
-    moves, move_squares = np.zeros((2, *possible.shape))
-    one_hot = np.eye(len(moves), dtype=np.float32)
-    for windows in (middles + np.arange(_WINDOW) - _WINDOW // 2) % len(states):
-        right, numbers = one_hot[states[windows.T]], features[windows.T.ravel()]
+    one_hot = np.eye(shared.shape[1], dtype=np.float32)
+    counts, move_squares = np.zeros((2, *one_hot.shape))
+    np.add.at(counts, (np.roll(states, 1), states), 1)
+    shares = (counts + 0.1) / (counts + 0.1).sum(axis=1, keepdims=True)
+    moves = 0.7 * np.log(shares) - 3 * (counts == 0)  # the order that the labelled rows have
+    middles = random.choice(len(states), (_STEPS, _WINDOWS_AT_ONCE, 1), p=_attention(documents))
+    for step, middle in enumerate(middles):
+        windows = (middle + np.arange(_WINDOW) - _WINDOW // 2).T % len(states)
+        right, numbers = one_hot[states[windows]], features[windows.ravel()]
         used = np.flatnonzero(np.bincount(numbers.ravel()))
         renumbered = np.empty(TABLE, np.int32)
         renumbered[used] = np.arange(len(used))
@@ -96,17 +96,17 @@ def fit_tagger(documents: Sequence[tuple[Tokens, np.ndarray]], columns: int, see
         matrix = sparse.csr_array((kept, renumbered[numbers.ravel()], bounds))
         scores = (matrix @ weights[used] @ shared).reshape(right.shape)
         scores[[0, -1]] = 60 * right[[0, -1]]  # a window's ends are known
-        expected, expected_moves = chain.chances(scores, np.exp(moves) * possible)
+        expected, expected_moves = chain.chances(scores, np.exp(moves))
         errors = (expected.astype(np.float32) - right).reshape(len(numbers), -1)
-        slopes = matrix.T @ (errors @ shared.T)
+        slopes, rate = matrix.T @ (errors @ shared.T), _RATE * min(1, 2 - 2 * step / _STEPS)
         squares[used] += slopes**2
-        weights[used] -= _RATE * slopes / np.sqrt(squares[used] + 1)
+        weights[used] -= rate * slopes / np.sqrt(squares[used] + _DAMPING)
         slopes = expected_moves - np.tensordot(right[:-1], right[1:], ([0, 1], [0, 1]))
         move_squares += slopes**2
-        moves -= 5 * _RATE * slopes / np.sqrt(move_squares + 1)
-    seen = np.flatnonzero(np.abs(weights).max(axis=1) > 0.01)
+        moves -= 5 * rate * slopes / np.sqrt(move_squares + 1)
+    seen = np.flatnonzero(np.abs(weights).max(axis=1) > 0.003)
     table = np.vstack([weights[seen] @ shared, 0 * shared[0]])
-    return Tagger(seen.astype(np.int32), table, np.exp(moves) * possible)
+    return Tagger(seen.astype(np.int32), table, np.exp(moves))
 
 
 def _attention(documents: Sequence[tuple[Tokens, np.ndarray]]) -> np.ndarray:

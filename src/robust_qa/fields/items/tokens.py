@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from robust_qa.fields.headings import Layout, at_offset
+from robust_qa.fields.items.layout import Layout, at_offset
 from robust_qa.fields.linear import hashed, log_bucket
 from robust_qa.fields.text import LETTERS, Text, Words
 from robust_qa.values import Kind, NumberKind
 
 TOKEN = re.compile(r"(\d+(?:[.,:/]\d+)*|[^\W\d_]+|[^\s|])")
+_FINE = 400  # steps across a page
 _NEARBY = 4  # numbers, among which a quantity, a price and their product stand
 
 
@@ -19,10 +20,6 @@ class Tokens(Layout):
     def __init__(self, text: Text, kinds: Sequence[Kind]) -> None:
         super().__init__(text.document, Words.of(text.text, TOKEN))
         self.text, self.kinds = text, kinds
-
-    def mentioned(self, kind: Kind) -> tuple[np.ndarray, np.ndarray]:
-        """The first and last token of each date, or number."""
-        return self.words.covering(self.text.mentions(kind).places)
 
     @cached_property
     def features(self) -> np.ndarray:
@@ -56,26 +53,33 @@ class Tokens(Layout):
                     (f"{name} {offset} and own", at_offset(rough, offset)[unit], words.shape),
                     (f"{name} {offset} opens", at_offset(words.word[first], offset)[unit]),
                 ]
-            _, same, repeats = np.unique(rough, return_inverse=True, return_counts=True)
             features += [
                 (f"{name} itself", exact[unit]),
                 (f"{name} closes", words.word[last][unit]),
                 (f"{name}s", at_offset(rough, -1)[unit], own, at_offset(rough, 1)[unit]),
-                (f"{name} repeats", log_bucket(repeats[same])[unit], words.shape),
+                (f"{name} repeats", _repeats(rough)[unit], words.shape),
                 (f"into {name}", log_bucket(at - first[unit], 2), words.shape),
                 (f"rest of {name}", log_bucket(last[unit] - at, 2), words.shape),
             ]
         return features
 
     def _of_place(self, shape: np.ndarray) -> list[tuple]:
-        word, heading, over = self.words.word, self.heading, self.word_over
+        word, over = self.words.word, self.word_over
         left, right = (50 * self.left).astype(int), (50 * self.right).astype(int)
-        table = self.table
+        table, opens = self.table, np.flatnonzero(self.gap > 1)[self.cell]
+        # Where many tokens start or end is the edge of a column, even if no gap shows it.
+        edges = [_repeats((_FINE * side).round()) for side in (self.left, self.right)]
+        room = (_FINE * (self.left - at_offset(self.right, -1))).round().clip(-2, 4) + 2
         return [
-            ("heading", word[heading] * (heading >= 0)),
             ("over", word[over] * (over >= 0)),
             ("over and shape", word[over] * (over >= 0), shape),
             ("over two", word[over] * (over >= 0), word[over - 1] * (over > 0)),
+            ("edges", *edges, self.gap),
+            ("room", room, self.gap, edges[0]),
+            ("next room", at_offset(room, 1), at_offset(self.gap, 1), at_offset(edges[0], 1)),
+            ("cell's left", table, left[opens]),
+            ("cell's left, anywhere", left[opens], self.gap[opens]),
+            ("over cell", word[over[opens]] * (over >= 0), self.gap[opens]),
             ("cells before", self.column, shape),
             ("cells after", self.columns - self.column, shape),
             ("across", left // 5, shape),
@@ -87,12 +91,12 @@ class Tokens(Layout):
     def _of_values(self) -> list[tuple]:
         features = []
         for number, kind in enumerate(self.kinds):
-            first, last = self.mentioned(kind)
+            first, last = self.words.covering(self.text.mentions(kind).places)
             role = np.zeros(len(self.words), int)
             role[last] += 2
             role[first] += 1
             features.append((f"value {number}", role, self.gap))
-        first, last = self.mentioned(kind := self._number_kind)
+        first, last = self.words.covering(self.text.mentions(kind := self._number_kind).places)
         sizes, role = self.text.mentions(kind).sizes, np.zeros(len(self.words), int)
         role[first] = role[last] = _roles_in_products(sizes)
         return [*features, ("product", role), ("product and shape", role, self.words.shape)]
@@ -100,6 +104,11 @@ class Tokens(Layout):
     @property
     def _number_kind(self) -> Kind:
         return next((kind for kind in self.kinds[::-1] if kind.name == "number"), NumberKind())
+
+
+def _repeats(values: np.ndarray) -> np.ndarray:
+    _, same, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return log_bucket(counts[same])
 
 
 def _roles_in_products(sizes: np.ndarray) -> np.ndarray:

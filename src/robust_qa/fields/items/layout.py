@@ -66,19 +66,6 @@ class Layout:
         return list(map(slice, first[is_heading], ends[is_heading]))
 
     @cached_property
-    def heading(self) -> np.ndarray:
-        """The first word of its column in the last heading with as many cells, or else -1."""
-        heading = np.full(len(self.gap), -1)
-        for count in {self.columns[line.start] for line in self._heading_lines} - {1}:
-            lines = [line for line in self._heading_lines if self.columns[line.start] == count]
-            alike = np.flatnonzero(self.columns == count)
-            stretches = np.split(alike, np.searchsorted(alike, [line.stop for line in lines]))
-            for line, under in zip(lines, stretches[1:], strict=True):
-                first = line.start + np.searchsorted(self.column[line], self.column[under])
-                heading[under] = np.minimum(first, line.stop - 1)
-        return heading
-
-    @cached_property
     def _tables(self) -> list[tuple[slice, slice]]:
         """Headings, and the words under each. A far narrower one only heads a row's details."""
         lines: list[slice] = []
