@@ -61,6 +61,12 @@ located_labels:
   filepath: data/07_model_output/${study:}/{variant}/{seed}/cells.parquet
   metadata: {kedro-viz: {layer: models}}
 
+# As `robust-qa answer` writes it, with filled.items.csv beside it if there are line items.
+"{variant}.{seed}.filled":
+  type: robust_qa.datasets.results.FilledTableDataset
+  filepath: data/07_model_output/${study:}/{variant}/{seed}/filled.csv
+  metadata: {kedro-viz: {layer: model output}}
+
 "{variant}.{seed}.gating":
   type: robust_qa.datasets.arrays.ArraysDataset
   filepath: data/07_model_output/${study:}/{variant}/{seed}/gating.npz
@@ -74,6 +80,11 @@ located_labels:
 "{variant}.answers":
   type: pandas.ParquetDataset
   filepath: data/07_model_output/${study:}/{variant}/answers.parquet
+  metadata: {kedro-viz: {layer: model output}}
+
+"{variant}.measures":
+  type: pandas.ParquetDataset
+  filepath: data/07_model_output/${study:}/{variant}/measures.parquet
   metadata: {kedro-viz: {layer: model output}}
 
 "{variant}.training":

@@ -8,6 +8,7 @@ from platformdirs import user_cache_path
 _PACKAGE = Path(__file__).parent
 SHIPPED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 SAMPLE = SHIPPED / "data" / "01_raw" / "sample"
+EXAMPLES = SHIPPED / "examples"
 
 
 def cache_root() -> Path:

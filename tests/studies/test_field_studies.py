@@ -9,8 +9,11 @@ from projects import LEASES, command
 from robust_qa.analysis.scores import ALL, COUNTS, f1_by_seed, rows_of, value_f1
 from robust_qa.analysis.significance import difference
 from robust_qa.errors import UserError
-from robust_qa.studies.corpus.field_tables import read_tables, write_table
+from robust_qa.studies.corpus.field_tables import cells_of, read_tables, write_table
 from robust_qa.studies.execution.config import StudyConfigLoader
+from robust_qa.studies.findings.fields import measure_tables, scored
+from robust_qa.tables.reading import FieldTable
+from robust_qa.task.examples import Example, Status
 
 RESULTS = "data/08_reporting/own"
 
@@ -81,15 +84,31 @@ def test_the_interval_is_that_of_resampling_documents():
     assert [found.low, found.high] == pytest.approx(ends.tolist(), abs=0.3)
 
 
+def test_always_no_has_a_balanced_accuracy_of_50_and_stays_out_of_f1():
+    true, filled = [], []
+    for n, name in enumerate(["Ada", "Bo", "Cy", "Di"]):
+        cells = {"Name": (name, name if n else "Ed"), "Mutual": ("No" if n else "Yes", "No")}
+        for field, (right, given) in cells.items():
+            label = {"document": f"{n}.txt", "values": (right,), "status": Status.ANSWERED}
+            true.append(Example(f"{n} {field}", field, "", **label))
+            filled.append((f"{n}.txt", field, [given], 0.9, n == 3))
+    filled = pd.DataFrame(filled, columns=["document", "field", "values", "confidence", "check"])
+    counts = scored(FieldTable.of(true), filled)[1].assign(variant="v", seed=0, domain="d")
+    measures = measure_tables(counts, ["v"], {})["measures"].set_index("measure")["mean"]
+    expected = {"F1": 75, "yes or no": 50, "no check": 75, "of those right": 100 * 4 / 6}
+    assert measures.to_dict() == pytest.approx(expected)
+
+
 def test_a_saved_table_gives_the_same_labels_with_blanks_of_both_kinds(tmp_path, caplog):
     table = pd.read_csv(LEASES / "old.csv", dtype=str)
     table.loc[6:, "Start"] = None  # nobody got to these, whereas some leases have no term
     table.to_excel(tmp_path / "old.xlsx", index=False)
-    cells = read_tables({"train/old": tmp_path / "old.xlsx"}, [LEASES / "old", LEASES / "new"])
+    documents = [LEASES / "old", LEASES / "new"]
+    cells = cells_of(tables := read_tables({"train/old": tmp_path / "old.xlsx"}, documents))
     assert {str(cell.status) for cell in cells} == {"answered", "unanswerable", "unlabelled"}
     assert "not in the study (4): quillon.txt" in caplog.text
-    write_table(cells, tmp_path / "saved.csv")
-    assert read_tables({"train/old": tmp_path / "saved.csv"}, [LEASES / "old"]) == cells
+    write_table(tables["train/old"], tmp_path / "saved.csv")
+    assert cells_of(read_tables({"train/old": tmp_path / "saved.csv"}, [LEASES / "old"])) == cells
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from itertools import chain, combinations
 from pathlib import Path
 from string import Template
+from typing import TYPE_CHECKING
 
 import click
 
@@ -16,136 +17,13 @@ from robust_qa.errors import UserError
 from robust_qa.locations import SHIPPED
 from robust_qa.task.examples import Example, name_some
 
-PYPROJECT = """\
-[tool.kedro]
-package_name = "{package}"
-project_name = "{package}"
-kedro_init_version = "1.7.0"
-source_dir = "src"
-"""
-SETTINGS = '''\
-"""Kedro's settings for this project."""
+if TYPE_CHECKING:
+    from robust_qa.tables.reading import FieldTable
 
-from robust_qa.settings import *  # noqa: F403  (they turn conf/<study> into pipelines)
-
-# Instances of your hook classes, such as (Tracking(),).
-HOOKS = ()
-'''
-REGISTRY = '''\
-"""The study's three pipelines, and those from `kedro pipeline create`."""
-
-from kedro.framework.project import find_pipelines
-from kedro.pipeline import Pipeline
-
-from robust_qa.pipeline_registry import study_pipelines
-
-
-def register_pipelines() -> dict[str, Pipeline]:
-    pipelines = study_pipelines() | find_pipelines(raise_errors=True)
-    pipelines["__default__"] = Pipeline(pipelines.values())
-    return pipelines
-'''
-GITIGNORE = """\
-# Your questions, and all that is made from them.
-/data/
-conf/local/
-conf/**/*credentials*
-mlflow.db
-mlruns/
-.venv/
-.viz/
-.ipynb_checkpoints/
-__pycache__/
-"""
 CORPUS = "data/01_raw/own"
 VALIDATING = """\
   select_on: validation  # keep the step with the best F1 there
   evaluate_every: 0.2  # a share of the steps
-"""
-STUDY = """\
-# kedro run --env own
-
-title: What helps on your questions
-
-corpus:
-  path: $corpus
-evaluate: [evaluate]
-seeds: 3
-
-defaults:
-  start: deepset/tinyroberta-squad2
-  train: [train]
-  epochs: 2
-  batch_size: 8
-  learning_rate: 5.0e-5
-  schedule: linear
-  warmup: 0.1
-  clip: 1.0
-  freeze_embeddings: true
-  fast_prediction: true
-$validating
-variants:
-  untouched: {epochs: 0, seeds: 1, select_on: null}
-  finetuned: {}
-  halfway: {blend: 0.5}
-  longer: {epochs: 6}
-  # A learning curve. To draw it, add its name to `run`.
-  curve: {subsample: [16, 32, 64, null], min_steps: 32}
-
-comparisons:
-  finetuning:
-    title: Does finetuning help, and how much of it?
-    variants: [untouched, finetuned, halfway, longer]
-    contrasts:
-      finetuning: [finetuned, untouched]
-      going only halfway: [halfway, finetuned]
-      six epochs for two: [longer, finetuned]
-
-run: [finetuning]
-"""
-FIELD_STUDY = """\
-# kedro run --env own
-
-title: What helps on your table
-
-corpus:
-  path: $corpus
-  documents: $documents
-evaluate: [evaluate]
-seeds: 3
-
-defaults:
-  adapt: true  # learn the fields as `robust-qa adapt` does
-  start: deepset/tinyroberta-squad2
-  train: [train]
-  epochs: 3
-  batch_size: 8
-  learning_rate: 5.0e-5
-  schedule: linear
-  warmup: 0.1
-  clip: 1.0
-  freeze_embeddings: true
-  fast_prediction: true
-
-variants:
-  words: {title: Words alone, reader: false}
-  untouched: {title: Untouched reader, epochs: 0}
-  finetuned: {title: Finetuned reader}
-  words_curve: {title: Words alone, reader: false, subsample: [4, 8, 16, 32]}
-  reader_curve: {title: Words and reader, subsample: [4, 8, 16, 32]}
-
-comparisons:
-  reader:
-    title: Does the reader help?
-    variants: [words, untouched, finetuned]
-    contrasts:
-      adding the reader: [untouched, words]
-      finetuning it: [finetuned, untouched]
-  curve:
-    title: How many documents are needed?
-    variants: [words_curve, reader_curve]
-
-run: [reader]  # add curve, for a learning curve
 """
 _SPLITS = "--train", "--validation", "--evaluate"
 
@@ -203,14 +81,14 @@ def init(
         raise UserError(f"{folder / taken[0]} already exists; choose a new folder.")
     if documents:
         paths = [path.expanduser().resolve() for path in documents]
-        corpus = _read_tables(splits, paths)
+        corpus, tables = {}, _read_tables(splits, paths)
         listed = json.dumps(list(map(str, paths)), ensure_ascii=False)
-        study = Template(FIELD_STUDY).substitute(corpus=CORPUS, documents=listed)
+        study = _template("table.yml", corpus=CORPUS, documents=listed)
     else:
-        corpus = _read_questions(splits, columns, no_answer)
+        corpus, tables = _read_questions(splits, columns, no_answer), {}
         validating = VALIDATING if corpus["validation"] else ""
-        study = Template(STUDY).substitute(corpus=CORPUS, validating=validating)
-    if corpus["train"]:
+        study = _template("questions.yml", corpus=CORPUS, validating=validating)
+    if splits["train"]:
         files["conf/own/parameters.yml"] = study
     try:
         for name in folders:
@@ -226,22 +104,25 @@ def init(
     for split, examples in corpus.items():
         for domain in {example.domain for example in examples}:
             rows = [example for example in examples if example.domain == domain]
-            if documents:
-                write_table(rows, folder / CORPUS / split / f"{domain}.csv")
-            else:
-                write_examples(rows, folder / CORPUS / split / f"{domain}.jsonl")
-    run = "kedro run --env own" if corpus["train"] else "kedro run"
+            write_examples(rows, folder / CORPUS / split / f"{domain}.jsonl")
+    for name, table in tables.items():
+        write_table(table, folder / CORPUS / f"{name}.csv")
+    run = "kedro run --env own" if splits["train"] else "kedro run"
     click.echo(f"Edit {folder / 'conf'}, then start `{run}` or `kedro viz run` in {folder}.")
+
+
+def _template(name: str, **values: str) -> str:
+    return Template((SHIPPED / f"templates/{name}.in").read_text("utf-8")).substitute(values)
 
 
 def project_files(package: str) -> dict[str, str]:
     return {
-        "pyproject.toml": PYPROJECT.format(package=package),
-        ".gitignore": GITIGNORE,
+        "pyproject.toml": _template("pyproject.toml", package=package),
+        ".gitignore": _template("gitignore"),
         ".telemetry": "consent: false\n",
         f"src/{package}/__init__.py": "",
-        f"src/{package}/settings.py": SETTINGS,
-        f"src/{package}/pipeline_registry.py": REGISTRY,
+        f"src/{package}/settings.py": _template("settings.py"),
+        f"src/{package}/pipeline_registry.py": _template("pipeline_registry.py"),
         f"src/{package}/pipelines/__init__.py": "",
     }
 
@@ -282,9 +163,9 @@ def _read_questions(
 
 def _read_tables(
     splits: dict[str, tuple[Path, ...]], documents: list[Path]
-) -> dict[str, list[Example]]:
+) -> dict[str, "FieldTable"]:
     from robust_qa.questions.labels.inputs import input_files
-    from robust_qa.studies.corpus.field_tables import read_tables
+    from robust_qa.studies.corpus.field_tables import cells_of, read_tables
 
     if splits["validation"]:
         raise UserError("Give that table to --train: fields are cross-validated on its documents.")
@@ -293,7 +174,7 @@ def _read_tables(
         for split, paths in splits.items()
         for domain, path in input_files(paths).items()
     }
-    cells = read_tables(files, documents)
+    cells = cells_of(tables := read_tables(files, documents))
     corpus = {split: [cell for cell in cells if cell.split == split] for split in splits}
     seen = {cell.context for cell in corpus["train"] if cell.trainable}
     if shared := {c.document for c in corpus["evaluate"] if c.trainable and c.context in seen}:
@@ -304,4 +185,4 @@ def _read_tables(
     learned, scored = ({c.question.casefold() for c in corpus[s]} for s in ("train", "evaluate"))
     if not learned & scored:
         raise UserError("Give --train and --evaluate the same headings; they have no field alike.")
-    return corpus
+    return tables

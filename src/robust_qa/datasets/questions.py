@@ -13,6 +13,7 @@ from kedro_datasets._typing import TablePreview
 from robust_qa.datasets.files import FORMAT, LocalDataset, require_known_format
 from robust_qa.documents import find_documents
 from robust_qa.studies.corpus import mrqa
+from robust_qa.studies.corpus.field_tables import find_tables, with_items
 from robust_qa.studies.corpus.layout import find_files
 from robust_qa.task.examples import Answer, Example, Status
 
@@ -98,6 +99,21 @@ class CorpusDataset(AbstractDataset):
 
     def _describe(self) -> dict[str, Any]:
         return {"folder": str(self.folder or self.downloads), "splits": self.splits}
+
+
+class SetsDataset(CorpusDataset):
+    """The tables of sets, each of which has its documents in a folder of its own name."""
+
+    def load(self) -> dict[str, Path]:
+        assert self.folder
+        return find_tables(self.folder, self.splits, self.domains)
+
+    def identity(self) -> dict[str, str | Path]:
+        return {
+            f"{name}/{file}": path
+            for name, table in self.load().items()
+            for file, path in find_documents([*with_items(table), table.with_suffix("")]).items()
+        }
 
 
 class OwnFilesDataset(AbstractDataset):

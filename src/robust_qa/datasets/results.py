@@ -12,6 +12,10 @@ from kedro_datasets.pandas import CSVDataset
 
 from robust_qa.analysis.canvas import svg_of
 from robust_qa.studies.findings.typeset import latex_table
+from robust_qa.tables.cells import Row
+from robust_qa.tables.items import ItemShape
+from robust_qa.tables.loading import table_files
+from robust_qa.tables.writing import write_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,6 +71,22 @@ class TableDataset(CSVDataset):
 
     def load(self) -> pd.DataFrame:
         return super().load().map(_restored).rename(columns=_restored)
+
+
+class FilledTableDataset(CSVDataset):
+    """Saves rows as `robust-qa answer` does, and loads the documents' own table as text."""
+
+    DEFAULT_LOAD_ARGS: dict[str, Any] = {"dtype": str, "keep_default_na": False}  # noqa: RUF012
+
+    def paths(self) -> list[Path]:
+        return table_files([Path(self._filepath)])
+
+    def save(self, data: list[Row]) -> None:  # type: ignore[override]
+        for path in self.paths():
+            path.unlink(missing_ok=True)
+        fields = dict.fromkeys(field for row in data for item in row.items for field in item.cells)
+        shape = ItemShape("file", ["document", *fields]) if fields else None
+        write_table(data, self.paths()[0], shape)
 
 
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r", "'")

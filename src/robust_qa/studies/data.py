@@ -15,6 +15,7 @@ from robust_qa.task.settings import Windowing
 class Corpus:
     path: str | None = None  # a folder of <split>/<domain> files; null downloads MRQA
     documents: tuple[str, ...] = ()  # if given, those files are tables of fields about these
+    sets: bool = False  # `path` holds a folder of tables and documents for each domain instead
     domains: tuple[str, ...] = ()  # none means all
     # Per source: up to 1 a share of each domain's questions, above 1 their number.
     subsample: dict[str, float] = field(default_factory=dict)
@@ -29,7 +30,12 @@ class Corpus:
         )
         require(0 <= self.selection_share < 1, "selection_share must lie from 0 to below 1")
         require(self.seed >= 0, "seed cannot be negative")
-        require(bool(self.path) or not self.documents, "documents needs a path with their tables")
+        require(bool(self.path) or not self.of_tables, "tables of documents need a path")
+        require(not (self.sets and self.documents), "sets have their own documents; drop one key")
+
+    @property
+    def of_tables(self) -> bool:
+        return self.sets or bool(self.documents)
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,8 @@ class Selection(Subsample):
         name = "-".join(self.sources)
         if self.fresh:
             name += f"-draw_{self.seed}"
+        if self.redraw_from:
+            name += f"-or-{'-'.join(self.redraw_from)}-seed_{self.draw}"
         if self.size is not None:
             name += f"-subsample_{self.size}-seed_{self.draw}"
         return slug(name)

@@ -13,6 +13,8 @@ from robust_qa.studies.data import (
     QuestionSet,
     Selection,
     WindowSet,
+    overlap,
+    slug,
     split_of,
 )
 from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture, Sources, TrainingData
@@ -30,10 +32,12 @@ class Run:
     train: WindowSet | None
     select: WindowSet | None
     predict: tuple[WindowSet, ...]
+    domain: str = ""  # where each set of tables has a run of its own
 
     @property
     def name(self) -> str:
-        return run_name(self.variant, self.settings.recipe.seed)
+        name = run_name(self.variant, self.settings.recipe.seed)
+        return f"{name}-{slug(self.domain)}" if self.domain else name
 
 
 def run_name(variant: Resolved, seed: int) -> str:
@@ -104,6 +108,7 @@ class Grid:
     def question_sets(self) -> list[QuestionSet]:
         sets = [part for window_set in self.window_sets for part in lineage(window_set.questions)]
         sets += [part for name in self.clusterings for part in self.fitted_sets(name)]
+        sets += [part.questions for v in self.variants.values() for part in self.scored_sets(v)]
         return list(dict.fromkeys(sets))
 
     @property
@@ -141,7 +146,7 @@ class Grid:
     def corpus_request(self) -> CorpusRequest:
         corpus = self.study.corpus
         selections = [s for s in self.question_sets if isinstance(s, Selection)]
-        splits = {split_of(source) for selection in selections for source in selection.sources}
+        splits = {split_of(source) for s in selections for source in s.sources + s.redraw_from}
         for split in map(split_of, corpus.subsample):
             if split not in (known := sorted({*splits, *COURSE_SPLITS, SELECTION})):
                 raise unknown("split for corpus.subsample", split, known)
@@ -181,7 +186,18 @@ def expand(study: Study) -> Grid:
                 predicted[parent.name] += [*sets, *(run.train for run in variant_runs if run.train)]
         else:
             kept.update(parent for run in variant_runs for parent in run.parents)
+    if study.corpus.sets:
+        runs = [_within(run, domain) for domain in study.corpus.domains for run in runs]
     return replace(grid, runs=tuple(runs))
+
+
+def _within(run: Run, domain: str) -> Run:
+    def narrowed(part: Any) -> WindowSet:
+        sources = tuple(f"{split}/{domain}" for split in part.questions.sources)
+        return replace(part, questions=replace(part.questions, sources=sources))
+
+    predict = tuple(map(narrowed, run.predict))
+    return replace(run, train=narrowed(run.train), predict=predict, domain=domain)
 
 
 def _reads_logits(variant: Resolved) -> bool:
@@ -227,6 +243,8 @@ def _training_questions(
     whole = grid.selection(data.train, seed if data.fresh_subsample else None)
     if data.subsample is not None:
         whole = replace(whole, size=data.subsample, draw=seed)
+    if seed and (more := [s for s in data.redraw_from if not overlap((s,), grid.study.evaluate)]):
+        whole = replace(whole, redraw_from=tuple(more), draw=seed)
     questions: Selection | ClusterPart = whole
     if data.cluster and variant.cluster_index is not None:
         questions = ClusterPart(whole, data.cluster, variant.cluster_index)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from robust_qa.errors import require
-from robust_qa.finetuning.settings import DEFAULT_START, Adaptation, Validation
+from robust_qa.finetuning.settings import DEFAULT_START, TABLE_PARTS, Adaptation, Validation
 from robust_qa.flat_settings import INLINE
 from robust_qa.hub import DEFAULT_MODEL
 from robust_qa.model.settings import Predicting
@@ -44,6 +44,8 @@ class TrainingData:
     # Of each domain, drawn by each seed: a number of questions or documents, or a share below 1.
     subsample: int | float | None = None
     fresh_subsample: bool = False
+    # For tables: seeds above 0 draw as many documents from `train` and these, unless it is scored.
+    redraw_from: Sources = ()
     augment: Augmentation = Augmentation()
     select_on: str | None = None  # keep the step with the best F1 on this split, not the last
 
@@ -62,8 +64,10 @@ class PerDomain:
     fixed_priors: dict[str, float] = field(default_factory=dict)  # likewise, the length prior
     folds: int = Validation.folds
     reader: bool = True  # without it, fields are found by the words around them alone
+    without: tuple[str, ...] = ()  # the parts of a table's model that are switched off
 
     def __post_init__(self) -> None:
+        require({*self.without} <= {*TABLE_PARTS}, f"without takes {', '.join(TABLE_PARTS)}")
         require(self.folds >= 2, "folds must be at least 2")
         require(self.adapt or self.folds == Validation.folds, "folds needs adapt")
         require(self.adapt or not self.fixed_blends, "fixed_blends needs adapt")
@@ -119,6 +123,7 @@ class Finetuning:
             small_start=DEFAULT_MODEL if start == DEFAULT_START else None,
             fixed_blend=self.per_domain.fixed_blends.get(domain),
             fixed_prior=self.per_domain.fixed_priors.get(domain, 0.0),
+            without=self.per_domain.without + (() if self.per_domain.reader else ("reader",)),
         )
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from robust_qa.studies.data import QuestionSet, WindowSet, model_slug
+from robust_qa.studies.data import QuestionSet, WindowSet, model_slug, slug
 from robust_qa.studies.grid import Grid
 
 
@@ -23,6 +23,10 @@ def embeddings(question_set: QuestionSet, text: str) -> str:
     return f"embeddings__{question_set.name}-{text}"
 
 
+def tables(domain: str) -> str:
+    return f"set__{slug(domain)}" if domain else "corpus"
+
+
 def centres(clustering: str) -> str:
     return f"centres__{clustering}"
 
@@ -33,7 +37,7 @@ def node_parameters(grid: Grid) -> dict[str, Any]:
         return {"files": grid.study.adapt.files, "adaptation": grid.study.adaptation}
     runs: dict[str, dict[str, Any]] = defaultdict(dict)
     for run in grid.runs:
-        runs[run.variant.name][f"seed_{run.settings.recipe.seed}"] = run.settings
+        runs[run.variant.name][run.name.partition(".")[2]] = run.settings
     return {
         "study": grid.study,
         "corpus": grid.corpus_request,

@@ -206,14 +206,18 @@ def _check(study: Study, variant: Resolved) -> None:
             f"would be scored on {leak}, which it learns from or selects on; "
             "use another split, or cut one off with corpus.selection_share"
         )
-    if study.corpus.documents:
+    if study.corpus.of_tables:
         if not variant.adapts:
             raise refuse("must be one model with `adapt: true` to learn a table of fields")
         for key in ("cluster", "fixed_blends", "reread", "searched_windows"):
             if by_key(settings)[key]:
                 raise refuse(f"cannot have {key}, which a table of fields has no use for")
+        if study.corpus.sets and any("/" in s for s in (*variant.seen, *study.evaluate)):
+            raise refuse("takes whole splits; choose the sets with corpus.domains")
     elif not by_key(settings).get("reader", True):
         raise refuse("needs its reader, which only tables of fields (corpus.documents) do without")
+    elif any(by_key(settings).get(key) for key in ("without", "redraw_from")):
+        raise refuse("has without or redraw_from, which are for tables of fields")
     if any(parent.adapts for parent in parents):
         raise refuse("builds on a variant with `adapt`, which is one model for each domain")
     single = [isinstance(parent.settings, Finetuning) for parent in parents]

@@ -20,6 +20,9 @@ from robust_qa.task.examples import Status
 from robust_qa.values import Kind, cell_counts, learn_kind
 
 Column = Mapping[Any, tuple[str, ...]]  # the values in each of its cells
+# Counts by document and heading, for intervals. Line items stand under two headings of their own.
+Tallies = dict[tuple[str, str], Counter[str]]
+ITEM_ROWS, ITEM_CELLS = "\0rows", "\0cells"
 
 
 def are_field_tables(true_path: Path, filled_path: Path) -> bool:
@@ -30,7 +33,9 @@ def are_field_tables(true_path: Path, filled_path: Path) -> bool:
     return is_field_table(true_path, [row.document for row in read_grid(filled_path).rows])
 
 
-def score_tables(true: Table | FieldTable, filled: Table) -> dict[str, Any]:
+def score_tables(
+    true: Table | FieldTable, filled: Table, tallies: Tallies | None = None
+) -> dict[str, Any]:
     """Figures in percent: of the documents' own cells, and under `items` of their line items.
 
     `filled` may be the rows of `Reader.extract`. Where its marks are at hand, `unmarked` is the
@@ -40,7 +45,7 @@ def score_tables(true: Table | FieldTable, filled: Table) -> dict[str, Any]:
     (given,), shape = load_tables([filled])
     names = {row.document for row in given.own.rows + given.lines.rows if row.document}
     if isinstance(true, FieldTable):
-        wanted, fields = _as_loaded(true), true.items.headings if true.items else []
+        wanted, fields = as_loaded(true), true.items.headings if true.items else []
     else:
         (wanted,), own = load_tables([true], names, shape.fields if shape else ())
         fields = own.fields if own else []
@@ -55,7 +60,9 @@ def score_tables(true: Table | FieldTable, filled: Table) -> dict[str, Any]:
             f"{given.source} has no {'field' if no_field else 'document'} in common with "
             f"{wanted.source}; check both files."
         )
-    scores = _own_scores(wanted.own, given.own) | _item_scores(wanted.lines, given.lines)
+    tallies = {} if tallies is None else tallies
+    scores = _own_scores(wanted.own, given.own, tallies)
+    scores |= _item_scores(wanted.lines, given.lines, tallies)
     if not scores:
         raise UserError(
             f"{wanted.source} has no values to score against; give the true table first."
@@ -83,7 +90,7 @@ def _comparable(wanted: Column, given: Column) -> tuple[Kind, Column]:
     return kind, {key: tuple(kind.respelled(v, own) for v in cell) for key, cell in given.items()}
 
 
-def _own_scores(true: Grid, filled: Grid) -> dict[str, Any]:
+def _own_scores(true: Grid, filled: Grid, tallies: Tallies) -> dict[str, Any]:
     for row in true.rows:
         row.confirmed = row.confirmed and "yes"  # it was given as the truth
     settle_blanks(true, {})
@@ -97,7 +104,8 @@ def _own_scores(true: Grid, filled: Grid) -> dict[str, Any]:
         counts = column_counts(wanted, {name: own or () for name, own in given.items()})
         for name, count in counts.items():
             is_right = len(set(count)) == 1 and given[name] is not None
-            totals[heading].update(_tally(count, is_right, theirs[name], [heading]))
+            tallies[name, heading] = Counter(_tally(count, is_right, theirs[name], [heading]))
+            totals[heading].update(tallies[name, heading])
     if not totals:
         return {}
     overall = sum(totals.values(), Counter())
@@ -107,7 +115,7 @@ def _own_scores(true: Grid, filled: Grid) -> dict[str, Any]:
     }
 
 
-def _item_scores(true: Grid, filled: Grid) -> dict[str, Any]:
+def _item_scores(true: Grid, filled: Grid, tallies: Tallies) -> dict[str, Any]:
     """Rows are paired by likeness. An empty cell counts only where the other has a value."""
     if not (labelled := items_in(true)):
         return {}
@@ -135,9 +143,11 @@ def _item_scores(true: Grid, filled: Grid) -> dict[str, Any]:
         cells = {h: cell for h in kinds if (cell := row.cells.get(h))}
         return frozenset((h, kinds[h].meaning_of_cell(cell)) for h, cell in cells.items())
 
-    rows, cells = Counter(wanted=len(ours)), Counter(wanted=sum(len(meanings(r)) for r in ours))
-    true_rows = by_document(ours)
-    for name, given in by_document(theirs).items():
+    true_rows, given_rows = by_document(ours), by_document(theirs)
+    for name in labelled:
+        given, sizes = given_rows[name], [len(meanings(row)) for row in true_rows[name]]
+        rows = tallies[name, ITEM_ROWS] = Counter(wanted=len(sizes))
+        cells = tallies[name, ITEM_CELLS] = Counter(wanted=sum(sizes))
         partners = paired(list(map(meanings, given)), list(map(meanings, true_rows[name])))
         for number, row in enumerate(given):
             item = true_rows[name][partners[number]].cells if number in partners else None
@@ -148,6 +158,9 @@ def _item_scores(true: Grid, filled: Grid) -> dict[str, Any]:
             is_right = bool(item) and all(len(set(own)) == 1 for own in counts)
             rows.update(_tally((is_right, 1, 0), is_right, [row], row.details))
             cells.update(right=sum(own[0] for own in counts), given=sum(own[1] for own in counts))
+    rows, cells = (
+        sum((tallies[n, h] for n in labelled), Counter()) for h in (ITEM_ROWS, ITEM_CELLS)
+    )
     figures = {key: own for key, own in _scores(rows).items() if key.startswith("unmarked")}
     for name, tally in {"rows": rows, "cells": cells}.items():
         own = _scores(tally)
@@ -220,7 +233,7 @@ def _text_in(grid: Grid, heading: str) -> Callable[[GridRow], str]:
     return lambda row: "; ".join(own.cells.get(heading, "") for own in rows[row.document][:200])
 
 
-def _as_loaded(table: FieldTable) -> Loaded:
+def as_loaded(table: FieldTable) -> Loaded:
     rows: dict[str, dict[str, str]] = defaultdict(dict)
     for cell in table.examples:
         is_known = cell.status != Status.UNLABELLED

@@ -7,7 +7,7 @@ import pandas as pd
 
 from robust_qa.errors import UserError
 from robust_qa.studies.clusters import nearest_cluster
-from robust_qa.studies.corpus.field_tables import place_table, read_tables, text_table
+from robust_qa.studies.corpus.field_tables import cells_of, place_table, read_tables, text_table
 from robust_qa.studies.corpus.layout import read_files
 from robust_qa.studies.corpus.mrqa import rebuild_splits
 from robust_qa.studies.corpus.split import cut_selection_split, select
@@ -27,9 +27,9 @@ def rebuild_corpus(files: dict[str, Path], request: CorpusRequest) -> list[Examp
 
 
 def read_field_tables(
-    files: dict[str, Path], documents: dict[str, Path], request: CorpusRequest
+    files: dict[str, Path], request: CorpusRequest, documents: dict[str, Path] | None = None
 ) -> list[Example]:
-    cells = read_tables(files, list(documents.values()))
+    cells = cells_of(read_tables(files, list((documents or {}).values())))
     return cut_selection_split(cells, request.selection_share, request.seed)
 
 

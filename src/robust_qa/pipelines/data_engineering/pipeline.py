@@ -14,8 +14,8 @@ NAMESPACE = "data"
 def create_pipeline(grid: Grid) -> Pipeline:
     inputs: dict[str, Inputs] = {"files": "corpus", "request": "params:corpus"}
     sets = [_questions(grid, question_set) for question_set in grid.question_sets]
-    if grid.study.documents:  # each run cuts its own windows, from what its search finds
-        inputs["documents"] = "documents"
+    if grid.study.corpus.of_tables:  # each run cuts its own windows, from what its search finds
+        inputs["documents"] = "documents" if grid.study.documents else None
         shown = ["document_texts", "located_labels"]
         return Pipeline(
             [

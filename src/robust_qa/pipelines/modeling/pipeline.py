@@ -12,8 +12,8 @@ from robust_qa.task.search import EVERY_WINDOW
 
 
 def create_pipeline(grid: Grid) -> Pipeline:
-    if grid.study.documents:
-        return Pipeline(map(_fields, grid.runs))
+    if grid.study.corpus.of_tables:
+        return Pipeline(_fields(grid, run) for run in grid.runs)
     return Pipeline(
         _mixture(grid, run, run.settings)
         if isinstance(run.settings, Mixture)
@@ -27,12 +27,15 @@ def _outputs(run: Run, *kinds: str) -> dict[str, str]:
     return {kind: f"{run.name}.{kind}" for kind in ("logits", "history", *kinds, *kept)}
 
 
-def _fields(run: Run) -> Node:
+def _fields(grid: Grid, run: Run) -> Node:
+    scored = zip(grid.scored_sets(run.variant), run.predict, strict=True)
     inputs: dict[str, Inputs] = {
         "finetuning": f"params:runs.{run.name}",
         "start": names.pretrained(run.variant.model),
         "train_on": names.questions(run.train.questions) if run.train else None,
-        "examples": {part.key: names.questions(part.questions) for part in run.predict},
+        "examples": {whole.key: names.questions(part.questions) for whole, part in scored},
+        "files": names.tables(run.domain),
+        "documents": "documents" if grid.study.documents else None,
     }
     outputs = {kind: f"{run.name}.{kind}" for kind in ("cells", "history")}
     return wire(fields.learn_and_fill, inputs, outputs, "train", run.name, ("train",))

@@ -5,15 +5,19 @@ Plots and statistics are imported inside the nodes, so that building the graph d
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from robust_qa.analysis.scores import OURS, are_cells, f1_by_seed, rows_of, score_table
+from robust_qa.analysis.scores import OURS, f1_by_seed, rows_of, score_table
 from robust_qa.errors import UserError
 from robust_qa.model.settings import ReaderSettings
+from robust_qa.progress import without_warnings
 from robust_qa.studies.clusters import nearest_cluster
+from robust_qa.studies.corpus.field_tables import drawn_table, read_tables
+from robust_qa.studies.corpus.split import by_file
 from robust_qa.studies.findings.scoring import under_each_rule
 from robust_qa.studies.findings.work import Training, loss_table, run_table, validation_table
 from robust_qa.studies.mixing import mix
@@ -52,16 +56,41 @@ def score_runs(
 
 
 def score_cells(
-    examples: Examples, cells: dict[str, pd.DataFrame], histories: dict[str, Any], variant: str
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    from robust_qa.studies.findings.fields import cell_table
+    examples: Examples,
+    cells: dict[str, pd.DataFrame],
+    histories: dict[str, Any],
+    files: dict[str, Path],
+    variant: str,
+    documents: dict[str, Path] | None = None,
+) -> dict[str, Any]:
+    """Runs go by `<seed>` or `<seed>-<set>`. Measures and filled tables are of the first split."""
+    from robust_qa.studies.findings.fields import cell_table, rows_from, scored
 
-    tables = [
-        cell_table(part, rows_of(run, split=key), variant=variant, seed=int(seed), split=key)
-        for seed, run in cells.items()
-        for key, part in examples.items()
-    ]
-    return pd.concat(tables, ignore_index=True), histories
+    with without_warnings():
+        tables = read_tables(files, list((documents or {}).values()))
+    first, answers, measures, outputs = next(iter(examples)), [], [], {}
+    for seed in dict.fromkeys(run.partition("-")[0] for run in cells):
+        filled = pd.concat(own for run, own in cells.items() if run.partition("-")[0] == seed)
+        for key, part in examples.items():
+            split, parts = rows_of(filled, split=key), []
+            for name, labels in by_file(part).items():
+                own = split[split["table"] == name] if "table" in split else _of(split, labels)
+                table, counts = scored(drawn_table(tables, labels), own)
+                parts.append(table)
+                if key == first:
+                    domain = labels[0].domain
+                    measures.append(counts.assign(variant=variant, seed=int(seed), domain=domain))
+            run = {"variant": variant, "seed": int(seed), "split": key}
+            answers.append(cell_table(part, pd.concat(parts), **run))
+    for run_name, own in cells.items():
+        outputs[run_name] = rows_from(rows_of(own, split=first))
+    gathered = {"answers": answers, "measures": measures}
+    outputs |= {name: pd.concat(parts, ignore_index=True) for name, parts in gathered.items()}
+    return outputs | {"training": histories}
+
+
+def _of(cells: pd.DataFrame, labels: list[Example]) -> pd.DataFrame:
+    return cells[cells["document"].isin({label.document for label in labels})]
 
 
 def _adapted(reader: ReaderSettings, history: dict[str, Any]) -> dict[str, ReaderSettings]:
@@ -156,11 +185,12 @@ def compare(
     titles: Titles,
     untrained: Sequence[str] = (),
     built_on_one_run: Sequence[str] = (),
+    measures: list[pd.DataFrame] | None = None,
     drawn: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     from robust_qa.analysis.disagreements import disagreements
     from robust_qa.analysis.verdicts import verdict_table
-    from robust_qa.studies.findings import tables
+    from robust_qa.studies.findings import fields, tables
 
     comparison, titles = _as_shown(comparison, titles, drawn)
     answers, variants = _titled(answers, titles), comparison.variants
@@ -170,13 +200,16 @@ def compare(
     found = {
         "verdicts": verdict_table(reported, comparison.pairs, untrained, built_on_one_run),
         "summary": tables.summary_table(scores, variants),
+        "intervals": tables.interval_table(answers, variants),
         "domains": tables.domain_table(scores, variants),
         "spread": tables.spread_table(scores, variants, split),
         "pairs": tables.pair_table(scores, variants, split),
         "disagreements": disagreements(reported, labelled),
     }
-    if are_cells(answers):
+    if measures:
         found["fields"] = tables.field_table(answers, variants)
+        counts = _titled(pd.concat(measures, ignore_index=True), titles)
+        found |= fields.measure_tables(counts, variants, comparison.pairs)
     if comparison.published:
         found["published"] = tables.published_table(scores, variants, comparison.published, split)
     return found

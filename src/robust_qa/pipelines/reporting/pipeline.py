@@ -42,10 +42,18 @@ def _scoring(grid: Grid, variant: Resolved) -> Iterator[Node]:
     name, sets = variant.name, grid.scored_sets(variant)
     examples = {part.key: names.questions(part.questions) for part in sets}
     histories, scored = _by_seed(variant, "history"), [f"{name}.answers", f"{name}.training"]
-    if grid.study.documents:
-        cells = _by_seed(variant, "cells")
-        filled: dict[str, Inputs] = {"examples": examples, "cells": cells, "histories": histories}
-        yield wire(nodes.score_cells, filled, scored, "score", name, variant=name)
+    if grid.study.corpus.of_tables:
+        own = {r.name.partition(".seed_")[2]: r.name for r in grid.runs if r.variant is variant}
+        filled: dict[str, Inputs] = {
+            "examples": examples,
+            "cells": {key: f"{run}.cells" for key, run in own.items()},
+            "histories": {key: f"{run}.history" for key, run in own.items()},
+            "files": "corpus",
+            "documents": "documents" if grid.study.documents else None,
+        }
+        made = {kind: f"{name}.{kind}" for kind in ("answers", "training", "measures")}
+        made |= {key: f"{run}.filled" for key, run in own.items()}
+        yield wire(nodes.score_cells, filled, made, "score", name, variant=name)
         return
     shared: dict[str, Inputs] = {
         "examples": examples,
@@ -119,9 +127,9 @@ def _whole_study(grid: Grid) -> Iterator[Node]:
 def _comparison(grid: Grid, name: str, drawn: str | None) -> Node:
     comparison, parameters = grid.comparisons[name], f"params:comparisons.{name}"
     variants = [grid.variants[variant] for variant in comparison.variants]
-    tables = ["verdicts", "summary", "domains", "spread", "pairs"]
-    if grid.study.documents:
-        tables.append("fields")
+    tables = ["verdicts", "summary", "intervals", "domains", "spread", "pairs"]
+    if of_tables := grid.study.corpus.of_tables:
+        tables += ["fields", "measures", "effects"]
     if comparison.published:
         tables.append("published")
     return wire(
@@ -130,6 +138,7 @@ def _comparison(grid: Grid, name: str, drawn: str | None) -> Node:
             "answers": "answers",
             "examples": names.questions(grid.reported),
             "comparison": parameters,
+            "measures": [f"{variant.name}.measures" for variant in variants] if of_tables else None,
             "drawn": drawn,
         },
         {kind: f"table__{name}-{kind}" for kind in tables}
@@ -144,7 +153,7 @@ def _comparison(grid: Grid, name: str, drawn: str | None) -> Node:
             for variant in variants
             if isinstance(variant.settings, Finetuning)
             and not (variant.settings.recipe.epochs or variant.parents)
-            and not grid.study.documents  # whose folds differ from seed to seed
+            and not of_tables  # whose folds differ from seed to seed
         ],
     )
 

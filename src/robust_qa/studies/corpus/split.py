@@ -19,6 +19,8 @@ class Subsample:
     # A point of a learning curve, drawn from those: a number from 1, or a share below it.
     size: float | None = field(default=None, kw_only=True)
     draw: int = field(default=0, kw_only=True)  # its own seed
+    # Each domain's labels are drawn anew from the sources and from these, and stay as many.
+    redraw_from: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 def by_file(examples: Iterable[Example]) -> dict[str, list[Example]]:
@@ -60,7 +62,24 @@ def select(examples: Sequence[Example], selection: Subsample) -> list[Example]:
             available,
             ", ".join(selection.sources),
         )
-    return chosen if selection.size is None else _labels(chosen, selection.size, selection.draw)
+    if selection.size is not None:
+        chosen = _labels(chosen, selection.size, selection.draw)
+    return _redrawn(examples, chosen, selection) if selection.redraw_from else chosen
+
+
+def _redrawn(
+    examples: Sequence[Example], given: Sequence[Example], selection: Subsample
+) -> list[Example]:
+    sources, chosen = selection.sources + selection.redraw_from, []
+    for domain in dict.fromkeys(example.domain for example in given):
+        rows = [e for e in examples if e.domain == domain and e.trainable and e.comes_from(sources)]
+        # By their text, since two splits may use one file name.
+        texts = sorted(
+            {e.context for e in rows}, key=lambda text: shuffle_key(-selection.draw, text)
+        )
+        kept = set(texts[: count_units(e for e in given if e.domain == domain)])
+        chosen += [example for example in rows if example.context in kept]
+    return chosen
 
 
 def _labels(examples: Sequence[Example], size: float, seed: int) -> list[Example]:

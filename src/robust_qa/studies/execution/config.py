@@ -15,10 +15,11 @@ from yaml import YAMLError
 
 from robust_qa.errors import UserError
 from robust_qa.hub import locate_model, model_at_hand
-from robust_qa.locations import SAMPLE, SHIPPED, conf_source
+from robust_qa.locations import EXAMPLES, SAMPLE, SHIPPED, conf_source
+from robust_qa.studies.corpus.field_tables import find_sets
 from robust_qa.studies.execution.parameters import own_keys, parse_study
 from robust_qa.studies.grid import Grid, expand
-from robust_qa.studies.names import node_parameters, pretrained
+from robust_qa.studies.names import node_parameters, pretrained, tables
 from robust_qa.studies.study import Execution, Study
 from robust_qa.studies.variants import unknown
 
@@ -26,7 +27,7 @@ from robust_qa.studies.variants import unknown
 warnings.filterwarnings("ignore", message="register_new_resolver")
 _OPTIONS: dict[str, dict[str, Any]] = {
     "merge_strategy": {"parameters": "soft"},
-    "custom_resolvers": {"sample": lambda: str(SAMPLE)},
+    "custom_resolvers": {"sample": lambda: str(SAMPLE), "examples": lambda: str(EXAMPLES)},
     "config_patterns": {"parameters": ["parameters*", "parameters*/**", "**/parameters*"]},
 }
 STYLE = "figures.mplstyle"
@@ -91,6 +92,8 @@ class StudyConfigLoader(OmegaConfigLoader):
         study, execution = parse_study(self._tree, self.env or "base")
         if path := study.corpus.path:
             corpus = replace(study.corpus, path=str(Path(path).expanduser().resolve()))
+            if corpus.sets:  # each has its own runs, so the graph needs their names
+                corpus = replace(corpus, domains=find_sets(Path(corpus.path or ""), corpus.domains))
             study = replace(study, corpus=corpus)
         if study.adapt:  # the catalog and the node must mean the same folder
             out = (find_kedro_project(Path.cwd()) or Path.cwd()) / Path(
@@ -159,6 +162,10 @@ class StudyConfigLoader(OmegaConfigLoader):
             "domains": list(request.domains),
             "mirror": study.corpus.mirror,
         }
+        if study.corpus.sets:
+            sets = catalog["corpus"] | {"type": "robust_qa.datasets.questions.SetsDataset"}
+            catalog |= {tables(name): sets | {"domains": [name]} for name in request.domains}
+            catalog["corpus"] = sets
         for entry in catalog.values():
             if entry.get("type") == "robust_qa.datasets.results.FigureDataset":
                 entry.setdefault("styles", self._styles())

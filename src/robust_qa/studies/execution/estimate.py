@@ -39,13 +39,13 @@ def adapting_seconds(examples: list[Example], settings: Adaptation, speed: Speed
     return Workload(examples, speed).seconds(settings)
 
 
-def field_seconds(
-    learned: int, filled: int, settings: Adaptation, speed: Speed, reads: bool = True
-) -> float:
+def field_seconds(learned: int, filled: int, settings: Adaptation, speed: Speed) -> float:
     """From the numbers of cells, if half of the columns turn out to need the reader."""
     seconds = _SECONDS_TO_LEARN_A_CELL * learned + _SECONDS_TO_FILL_A_CELL * filled
     plan = Plan(epochs_for(learned, settings), settings.validation.folds)
-    for start in load_starts(settings_for(plan, settings)) if reads else ():
+    for start in (
+        load_starts(settings_for(plan, settings)) if "reader" not in settings.without else ()
+    ):
         seconds += reader_seconds(start, np.full(learned // 2, _CELL_TOKENS), plan, speed)
         lengths = np.full(filled // 2, _CELL_TOKENS)
         seconds += speed.prediction(start.architecture, lengths, False, start.fast)
@@ -61,7 +61,7 @@ class Estimator:
         self._lengths = cache(self._measure)
 
     def cost(self, run: Run) -> Cost:
-        if self.grid.study.documents:
+        if self.grid.study.corpus.of_tables:
             return self._cost_of_fields(run)
         settings, model = run.settings, read_architecture(locate_model(run.variant.model))
         predicted = np.concatenate([self.lengths(windows) for windows in run.predict])
@@ -101,10 +101,8 @@ class Estimator:
         sets = run.train, *run.predict
         with without_warnings():
             learned, *filled = (len(self._stand_ins(part.questions)) for part in sets)
-        how, adaptation = settings.per_domain, settings.adaptation(run.variant.model, 0)
-        return Cost(
-            field_seconds(learned, sum(filled), adaptation, self.speed, how.reader), 0, learned
-        )
+        adaptation = settings.adaptation(run.variant.model, 0)
+        return Cost(field_seconds(learned, sum(filled), adaptation, self.speed), 0, learned)
 
     def lengths(self, windows: WindowSet) -> np.ndarray:
         return self._lengths(windows.questions, windows.model, windows.windowing)

@@ -12,7 +12,10 @@ from omegaconf import OmegaConf
 from pydantic import TypeAdapter, ValidationError
 
 from robust_qa.errors import UserError
+from robust_qa.files.store.digests import described
+from robust_qa.finetuning.settings import Adaptation
 from robust_qa.flat_settings import INLINE
+from robust_qa.studies.data import Corpus
 from robust_qa.studies.execution.sweeps import with_sweeps_expanded
 from robust_qa.studies.kinds import Ensemble, Finetuning, Mixture
 from robust_qa.studies.study import Execution, Study, Variant
@@ -32,6 +35,11 @@ def parse_study(tree: Mapping[str, Any], env: str) -> tuple[Study, Execution]:
     tree = with_sweeps_expanded(tree)
     for key in own_keys(tree):
         _refuse_if_meant_for_us(str(key))
+    if validated(Corpus, tree.get("corpus") or {}, "corpus").of_tables:
+        tree = {
+            **tree,
+            "defaults": {**_as_adapt(), **_mapping(tree.get("defaults") or {}, "defaults")},
+        }
     rest = {key: tree[key] for key in _keys(Study) if key in tree and key != "variants"}
     study = validated(Study, {"name": env, **rest}, "")
     variants = {
@@ -43,6 +51,13 @@ def parse_study(tree: Mapping[str, Any], env: str) -> tuple[Study, Execution]:
     except ValueError as error:
         raise UserError(f"In variants, {error}.") from error
     return study, validated(Execution, tree.get("execution") or {}, "execution")
+
+
+def _as_adapt() -> dict[str, Any]:
+    """A study of tables starts from the settings of `robust-qa adapt`, not from the course's."""
+    usual = Adaptation()
+    keys = described(usual.recipe) | described(usual.predicting)
+    return keys | {"adapt": True, "start": usual.starts[0], "train": ["train"]}
 
 
 def own_keys(tree: Mapping[str, Any]) -> list[str]:

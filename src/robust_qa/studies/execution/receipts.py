@@ -21,6 +21,7 @@ from robust_qa.studies.study import FINDINGS
 FORMAT = 2  # format 1 knew a trick's file by its bytes, comments included
 # A run serves a study that asks less of it: fewer sets predicted, or its weights not kept.
 _MAY_HAVE_MORE, _SHOWS_IN_OUTPUTS = ("predict_on/", "examples/"), "keep_weights"
+_SINCE_0_6 = {"files", "documents"}  # inputs of a run on tables, which earlier receipts lack
 
 
 class Receipts:
@@ -55,7 +56,8 @@ class Receipts:
             return f"{', '.join(changed[:3])} changed"
         basis = self.basis(node)
         needed = {key for key in receipt["inputs"] if not key.startswith(_MAY_HAVE_MORE)}
-        for key in sorted(needed | basis["inputs"].keys()):
+        later = _SINCE_0_6 - receipt["inputs"].keys() if self.keep_results else set()
+        for key in sorted((needed | basis["inputs"].keys()) - later):
             if receipt["inputs"].get(key) != basis["inputs"].get(key):
                 return f"its input {_arguments(node).get(key, key)} changed"
         for name in node.outputs:

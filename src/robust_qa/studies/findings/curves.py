@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from robust_qa.analysis.scores import f1_by_seed, rows_of
-from robust_qa.analysis.significance import LEVEL, difference
-from robust_qa.studies.corpus.split import by_file, count_units, name_of_units
+from robust_qa.analysis.scores import rows_of
+from robust_qa.analysis.significance import LEVEL
+from robust_qa.studies.corpus.split import count_units, name_of_units
 from robust_qa.studies.curves import SIZE
-from robust_qa.studies.findings.tables import deviation
+from robust_qa.studies.findings.tables import mean_with_interval
 from robust_qa.studies.study import Comparison
 from robust_qa.task.examples import Example
 
@@ -25,10 +25,12 @@ def drawn_points(
 ) -> dict[str, Any]:
     """The `unit` of labels, the `points`, and those that are `short` of the size they asked for."""
     counts = {name: count_units(sample) for name, sample in samples.items()}
+    examples = [example for sample in samples.values() for example in sample]
+    domains = len({example.domain for example in examples})
     return {
-        "unit": name_of_units(example for sample in samples.values() for example in sample),
+        "unit": name_of_units(examples),
         "points": {name: (curve, counts[name]) for curve in curves for name in curves[curve]},
-        "short": [n for n in counts if counts[n] < (asked[n] or 0) * len(by_file(samples[n]))],
+        "short": [name for name in counts if counts[name] < (asked[name] or 0) * domains],
     }
 
 
@@ -54,15 +56,8 @@ def as_drawn(
 
 
 def curve_table(answers: Mapping[str, pd.DataFrame], points: Points, unit: str) -> pd.DataFrame:
-    """`low` and `high` bound a 95% interval over seeds and passages."""
-    curves, rows = [curve for curve, _ in points.values()], []
-    for name, (curve, size) in points.items():
-        f1 = f1_by_seed(answers[name])
-        questions = answers[name].iloc[: f1.shape[1]]
-        groups = questions["passage"].to_numpy(), questions["domain"].to_numpy()
-        mean = difference(f1, np.zeros_like(f1[:1]), *groups)
-        low, high = np.clip([mean.low, mean.high], 0, 100)
-        rows.append((curve, size, mean.gain, deviation(f1.mean(axis=1)), low, high))
+    curves = [curve for curve, _ in points.values()]
+    rows = [(*point, *mean_with_interval(answers[name])) for name, point in points.items()]
     rows.sort(key=lambda row: (curves.index(row[0]), row[1]))
     return pd.DataFrame(rows, columns=["variant", unit, "F1", "F1 SD", "low", "high"])
 

@@ -9,7 +9,8 @@ import pandas as pd
 from robust_qa.analysis.pages.render import render
 from robust_qa.analysis.verdicts import spread_in_words
 from robust_qa.flat_settings import by_key
-from robust_qa.locations import SAMPLE
+from robust_qa.locations import EXAMPLES, SAMPLE
+from robust_qa.studies.findings.fields import side_by_side
 from robust_qa.studies.findings.scoring import is_course_data
 from robust_qa.studies.findings.typeset import plain, typeset
 from robust_qa.studies.findings.work import LIBRARIES, shared_recipe, work_table
@@ -42,7 +43,10 @@ def report_page(
         title=plain(study.title or study.name),
         study=study,
         titles=titles,
-        on_sample=study.corpus.path == str(SAMPLE.resolve()),
+        on_sample=study.corpus.path in (str(SAMPLE.resolve()), str(EXAMPLES.resolve())),
+        of_tables=study.corpus.of_tables,
+        side_by_side=side_by_side,
+        runs=runs,
         of_the_course=is_course_data(example.domain for example in examples),
         scored={"questions": len(labelled), "passages": len({e.context for e in labelled})},
         one_domain=len(study.evaluate) == len({e.domain for e in labelled}) == 1,

@@ -9,16 +9,18 @@ import pandas as pd
 
 from robust_qa.analysis.scores import (
     ALL,
+    COUNTS,
     COURSE,
     MACRO,
     METRICS,
     OURS,
+    f1_by_seed,
     metrics_of,
     rows_of,
     score_table,
     seed_scores,
 )
-from robust_qa.analysis.significance import holm
+from robust_qa.analysis.significance import difference, holm
 from robust_qa.studies.findings.scoring import is_course_data
 from robust_qa.studies.findings.seed_tests import brown_forsythe, f_test, welch
 from robust_qa.task.examples import TEST
@@ -28,6 +30,15 @@ _METRIC_NAMED = {label: metric for metric, label in METRICS.items()}
 
 def deviation(scores: np.ndarray) -> float:
     return float(scores.std(ddof=1)) if len(scores) > 1 else math.nan
+
+
+def mean_with_interval(answers: pd.DataFrame) -> tuple[float, float, float, float]:
+    """One variant's F1, its deviation over seeds, and a 95% interval over seeds and passages."""
+    f1 = f1_by_seed(answers)
+    groups = answers[["passage", "domain"]][: f1.shape[1]].to_numpy().T
+    mean = difference(f1, np.zeros_like(f1[:1]), *groups)
+    low, high = np.clip([mean.low, mean.high], 0, 100)
+    return mean.gain, deviation(f1.mean(axis=1)), low, high
 
 
 def _mean_and_deviation(column: str, scores: np.ndarray) -> dict[str, float]:
@@ -66,9 +77,25 @@ def domain_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def interval_table(answers: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
+    rows = []
+    for (split, variant), runs in _in_order(answers.dropna(subset="f1"), variants):
+        for rule, own in runs.groupby("rule", sort=False):
+            exact = own.drop(columns=COUNTS, errors="ignore").assign(f1=own["exact_match"])
+            for label, scores in zip(metrics_of(own).values(), (own, exact), strict=True):
+                mean, _, low, high = mean_with_interval(scores)
+                rows.append((split, variant, rule, label, mean, low, high))
+    return pd.DataFrame(rows, columns=["split", "variant", "rule", "metric", "mean", "low", "high"])
+
+
 def field_table(answers: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
-    scores = score_table(answers[answers["variant"].isin(variants)].assign(domain=answers["field"]))
-    return domain_table(scores, variants).filter(regex=f"^(?!{MACRO} )")
+    """For a column of yes and no, the balanced accuracy stands as its F1."""
+    cells = answers[answers["variant"].isin(variants)].copy()
+    cells[COUNTS] = cells[COUNTS].add(cells["weight"], axis=0)
+    cells["matched"] -= cells["weight"] * (cells["exact_match"] == 0)
+    several = cells["domain"].nunique() > 1
+    cells["domain"] = cells["domain"] + ": " + cells["field"] if several else cells["field"]
+    return domain_table(score_table(cells), variants).filter(regex=f"^(?!{MACRO} )")
 
 
 def _in_order(scores: pd.DataFrame, variants: Sequence[str]) -> list[tuple[tuple, pd.DataFrame]]:

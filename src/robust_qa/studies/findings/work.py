@@ -11,17 +11,20 @@ from robust_qa.studies.kinds import Finetuning
 
 Training = Mapping[str, Mapping[str, Mapping[str, Any]]]  # histories, by variant and seed
 _COUNTS = ["questions", "windows", "steps", "kept_step", "seconds"]
+_OF_TABLES = ["set", "documents", "estimate", "cpu_learning", "cpu_filling"]
 LIBRARIES = ["torch", "transformers"]
 _IN_OTHER_COLUMNS = {"start", "experts", "members", "train", "select_on", "seed", "keep_weights"}
 
 
 def run_table(training: Training) -> pd.DataFrame:
-    rows = [
-        {"variant": variant, "seed": int(seed), "steps": len(history.get("losses", [])), **history}
-        for variant, runs in training.items()
-        for seed, history in runs.items()
-    ]
-    return pd.DataFrame(rows, columns=["variant", "seed", *_COUNTS, "device", *LIBRARIES])
+    rows = []
+    for variant, runs in training.items():
+        for run, history in runs.items():
+            seed, _, name = run.partition("-")
+            known = {"variant": variant, "seed": int(seed), "steps": len(history.get("losses", []))}
+            rows.append(known | ({"set": name} if name else {}) | dict(history))
+    more = [key for key in _OF_TABLES if any(key in row for row in rows)]
+    return pd.DataFrame(rows, columns=["variant", "seed", *_COUNTS, "device", *LIBRARIES, *more])
 
 
 def loss_table(training: Training) -> pd.DataFrame:
