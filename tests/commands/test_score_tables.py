@@ -104,3 +104,9 @@ def test_line_items_are_scored_as_whole_rows_and_as_cells(tmp_path):
     filled = "document,Item,Amount\na.pdf,Bun,5\na.pdf,tea,$2.5\nb.pdf,Jam,3\nb.pdf,Bag,\n"
     items = score_of(tmp_path, true, filled)["items"]
     assert (items["rows_f1"], items["cells_f1"]) == (200 * 2 / (4 + 4), 200 * 5 / (8 + 7))
+
+
+def test_the_items_headings_may_differ_in_case_and_an_empty_column_is_not_scored(tmp_path):
+    true = "document,ITEM,AMOUNT,Tax\na.pdf,Tea,2.50,\na.pdf,Bun,4,\n"
+    filled = "document,Item,Amount,Tax\na.pdf,Tea,2.50,0.20\na.pdf,Bun,4,0.30\n"
+    assert score_of(tmp_path, true, filled)["items"]["rows_f1"] == 100

@@ -219,3 +219,11 @@ def test_what_the_lines_repeat_gives_way_to_a_documents_own_row(office):
     folder, (own, items), _ = office
     labels, _ = read([own[:1].assign(Seller="Dune"), own.merge(items)], folder / "old")
     assert labels == read(own, folder / "old")[0] | {("bill10.txt", "Seller"): ("Dune",)}
+
+
+def test_frames_with_a_test_and_an_empty_column_of_items_warn_of_no_file(office, tmp_path, caplog):
+    folder, (own, items), new = office
+    documents = [folder / "old", folder / "new"]
+    adapted = adapt([own, items.assign(Tax="")], tmp_path, documents=documents, test=list(new))
+    assert "without a row" not in caplog.text
+    assert adapted.summary.endswith("On your 7 test line items, F1 is 100.0.")

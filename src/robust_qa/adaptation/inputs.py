@@ -1,7 +1,7 @@
 """The labels that `adapt` is given: files of questions, tables of fields, or rows in memory."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,11 @@ def listed(value: Any) -> list[Any]:
 
 
 def read_labels(
-    data: Any, documents: Paths | None, columns: Mapping[str, str], no_answer: Sequence[str]
+    data: Any,
+    documents: Paths | None,
+    columns: Mapping[str, str],
+    no_answer: Sequence[str],
+    elsewhere: Collection[str] | None = (),
 ) -> tuple[list[Example], FieldTable | None]:
     """The examples, and the first table among them, whose headings the model will keep."""
     if isinstance(data, FieldTable):
@@ -36,7 +40,7 @@ def read_labels(
         if data and all(isinstance(row, Example) for row in data):
             return data, None
         if documents and data and all(isinstance(own, _SOURCES) for own in data):
-            return _with_documents(data, documents, columns, no_answer)
+            return _with_documents(data, documents, columns, no_answer, elsewhere)
         if data and all(isinstance(row, str | os.PathLike) for row in data):
             paths = [Path(path).expanduser() for path in data]
             try:
@@ -47,7 +51,7 @@ def read_labels(
                 _ask_for_documents([path for path in paths if path.is_file()], "--documents")
                 raise
     if documents:
-        return _with_documents([data], documents, columns, no_answer)
+        return _with_documents([data], documents, columns, no_answer, elsewhere)
     try:
         return examples_from_rows(data, columns, no_answer), None
     except UserError:
@@ -56,14 +60,18 @@ def read_labels(
 
 
 def _with_documents(
-    sources: list[Any], documents: Paths, columns: Mapping[str, str], no_answer: Sequence[str]
+    sources: list[Any],
+    documents: Paths,
+    columns: Mapping[str, str],
+    no_answer: Sequence[str],
+    elsewhere: Collection[str] | None,
 ) -> tuple[list[Example], FieldTable | None]:
     def is_table(own: Any) -> bool:
         return not isinstance(own, Path) or not (own.suffix.lower() in _JSON or own.is_dir())
 
     sources = [Path(s).expanduser() if isinstance(s, str | os.PathLike) else s for s in sources]
     given = list(filter(is_table, sources))
-    tables = read_field_tables(given, documents) if given else []
+    tables = read_field_tables(given, documents, elsewhere) if given else []
     remaining, cells = iter(tables), {}
     for own in sources:
         labels = (

@@ -77,8 +77,11 @@ def adapt(
     read = partial(
         read_labels, documents=documents, columns=columns or {}, no_answer=listed(no_answer)
     )
-    folder, (examples, table) = Path(out).expanduser().resolve(), read(data)
-    unseen = None if test is None else retest.unseen_labels(*read(test), examples, table)
+    folder, unseen = Path(out).expanduser().resolve(), None
+    examples, table = read(data, elsewhere=() if test is None else None)
+    if test is not None:
+        tested = read(test, elsewhere=table.documents if table else ())
+        unseen = retest.unseen_labels(*tested, examples, table)
     with outputs.claimed(folder, settings.starts) as store:
         budget = replace(budget, store=store)
         if onnx:

@@ -34,8 +34,9 @@ def values_in(rows: Sequence[GridRow], heading: str) -> tuple[str, ...] | None:
 def items_in(lines: Grid) -> dict[str, list[dict[str, str]]]:
     """As `ItemTable.rows`. A line of dashes, or a blank one with yes, says that there are none."""
     items: dict[str, list[dict[str, str]]] = {}
+    used = {heading for row in lines.rows for heading, cell in row.cells.items() if cell}
     for row in lines.rows:
-        known = {h: cell for h, cell in row.cells.items() if not _UNKNOWN.fullmatch(cell)}
+        known = {h: c for h, c in row.cells.items() if h in used and not _UNKNOWN.fullmatch(c)}
         if any(known.values()) or (known and row.confirmed == "yes"):
             item = {h: "" if _NONE.fullmatch(c) else " ".join(c.split()) for h, c in known.items()}
             items.setdefault(row.document, []).extend([item] if any(item.values()) else [])

@@ -88,6 +88,13 @@ def only(sheet: Grid, fields: Collection[str]) -> Grid:
     return replace(sheet, headings=headings, rows=rows)
 
 
+def rename(sheet: Grid, names: Mapping[str, str]) -> None:
+    sheet.headings = [names.get(heading, heading) for heading in sheet.headings]
+    for row in sheet.rows:
+        row.cells = {names.get(heading, heading): cell for heading, cell in row.cells.items()}
+        row.details = {names.get(heading, heading): line for heading, line in row.details.items()}
+
+
 def paired(
     some: Sequence[frozenset[Hashable]], others: Sequence[frozenset[Hashable]]
 ) -> dict[int, int]:

@@ -8,7 +8,7 @@ from robust_qa.files.reading import blaming
 from robust_qa.files.tables import read_sheets
 from robust_qa.tables.cells import Row
 from robust_qa.tables.grid import FINGERPRINT, Book, Grid, Table, details_of, joined, read_book
-from robust_qa.tables.items import ItemShape, by_document, item_fields, only
+from robust_qa.tables.items import ItemShape, by_document, item_fields, only, rename
 from robust_qa.tables.predictions import (
     attach_details,
     cell_details,
@@ -47,11 +47,12 @@ def load_tables(
     typed = [sheet for book in books if not (predicted and book.details) for sheet in book.sheets]
     fields = list(dict.fromkeys([*(fields or item_fields(typed)), *predicted]))
 
-    def holds_items(sheet: Grid) -> bool:
-        having = [heading for heading in sheet.fields if heading in fields]
-        return having != [] and (len(having) == len(fields) or len(item_fields([sheet])) > 1)
-
-    item_sheets = list(filter(holds_items, sheets))
+    spelled, item_sheets = {heading.casefold(): heading for heading in fields}, []
+    for sheet in sheets:
+        having = {h: spelled[h.casefold()] for h in sheet.fields if h.casefold() in spelled}
+        if having and (len(having) == len(spelled) or item_fields([sheet])):
+            rename(sheet, having)
+            item_sheets.append(sheet)
     plain = [row for sheet in sheets if sheet not in item_sheets for row in sheet.rows]
     described = {(row.document, heading) for row in plain for heading in row.cells}
     loaded = []

@@ -73,12 +73,18 @@ def read_field_table(table: Table, documents: Paths) -> FieldTable:
     return read_field_tables([table], documents)[0]
 
 
-def read_field_tables(tables: Sequence[Table], documents: Paths) -> list[FieldTable]:
-    """One for each table. They share the documents, and the line items that any of them holds."""
+def read_field_tables(
+    tables: Sequence[Table], documents: Paths, elsewhere: Collection[str] | None = ()
+) -> list[FieldTable]:
+    """One for each table. They share the documents, and the line items that any of them holds.
+
+    Files are named that have no row here nor `elsewhere`; none, if that is not yet known.
+    """
     files = find_documents(documents, leave_out=table_files(tables))
     loaded, shape = load_tables(tables, files)
     named = dict.fromkeys(name for table in loaded for name in _named(table, files))
-    if unused := [name for name in files if name not in named]:
+    unused = [name for name in files if name not in named and name not in (elsewhere or ())]
+    if unused and elsewhere is not None:
         loaded[0].notes.append(f"{WITHOUT_A_ROW} ({len(unused)}): {name_some(unused, 10)}.")
     read = _read({name: files[name] for name in named}, loaded[0].notes)
     texts = {name: document.text for name, document in read.items()}

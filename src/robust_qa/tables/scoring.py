@@ -12,7 +12,7 @@ from robust_qa.files.reading import Unreadable, blaming, container_of, open_text
 from robust_qa.tables.blanks import NOTHING, UNKNOWN, items_in, settle_blanks, values_in
 from robust_qa.tables.cells import Cell, Row, Value
 from robust_qa.tables.grid import Grid, GridRow, Table, joined, name_matcher, read_grid
-from robust_qa.tables.items import by_document, paired
+from robust_qa.tables.items import by_document, paired, rename
 from robust_qa.tables.loading import Loaded, load_tables
 from robust_qa.tables.reading import FieldTable, is_field_table
 from robust_qa.tables.restoring import restore
@@ -218,9 +218,7 @@ def _align_columns(true: Grid, filled: Grid) -> tuple[list[str], list[str]]:
     """As `_align_rows`. Either table may have lost its formats, which the other then shows."""
     ours = {name_key(heading): heading for heading in true.fields}
     names = {h: h if h in true.fields else ours.get(name_key(h), h) for h in filled.fields}
-    for row in filled.rows:
-        row.cells = {names[h]: cell for h, cell in row.cells.items()}
-        row.details = {names.get(h, h): line for h, line in row.details.items()}
+    rename(filled, names)
     for heading in true.fields:
         for grid, other in ((true, filled), (filled, true)):
             restore(grid.rows, heading, _text_in(other, heading))
