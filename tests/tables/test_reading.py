@@ -252,6 +252,7 @@ CLAUSE = "The laws of Ohio govern this lease; provided that its courts may apply
     ("cell", "count"),
     [
         (CLAUSE, 1),
+        (f"a boy; {'a very tall man and ' * 4}his dog", 2),
         (f"{CLAUSE}; {CLAUSE.replace('Ohio', 'Iowa')}", 2),
         ("; ".join(f"{name} Tools and Sons of Leith Inc." for name in "ABCDEFG"), 7),
         ("a man with a gun | a man with a large gun | the man who came with a gun; a boy", 2),

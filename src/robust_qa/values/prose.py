@@ -1,14 +1,13 @@
 """Tell a whole clause, whose semicolons are its own, from a list of values."""
 
-import re
-
-_FEWEST_WORDS = 15  # in one stretch; fewer will do for a sentence in small letters
+_FEWEST_WORDS = 15  # between two semicolons
+_FEWEST_IN_A_SENTENCE = 6  # which has mostly small letters, and a capital and a full stop
 
 
 def is_prose(text: str) -> bool:
-    if ";" not in text:
+    if ";" not in text or " | " in text:
         return False
-    longest = max(len(stretch.split()) for stretch in re.split(r";| \| ", text))
-    small = sum(word.islower() for word in text.split())
-    is_sentence = text[0].isupper() and text[-1] in ".!?" and 3 * small > 2 * len(text.split())
-    return longest >= (6 if is_sentence else _FEWEST_WORDS)
+    words, opens, ends = text.split(), not text[0].islower(), text[-1] in ".!?"
+    is_sentence = opens and ends and 3 * sum(map(str.islower, words)) > 2 * len(words)
+    longest = max(len(stretch.split()) for stretch in text.split(";"))
+    return (opens or ends) and longest >= (_FEWEST_IN_A_SENTENCE if is_sentence else _FEWEST_WORDS)
