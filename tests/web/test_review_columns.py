@@ -149,7 +149,7 @@ def test_line_items_are_corrected_in_their_grid_and_reach_adapt_both_ways(
         page.click("#fields h2:text('Line items')")
         assert shown_rows(page) == first and highlighted(page) == first[0]
 
-        press(page, "Space", "x", "ArrowRight")
+        press(page, "Space", "x", "Escape", "u", "ArrowRight")
         retype(page, "99")
         press(page, "a")
         drag(page, *edges_of(page, "Tarn Timber"))

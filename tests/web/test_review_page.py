@@ -243,6 +243,9 @@ def test_no_way_out_of_a_document_loses_a_correction(pdf_page, path):
     page.go_back()
     expect(page.locator("#notice")).to_contain_text("Press Enter to save your change")
     assert press(page, "ArrowRight") == WHO and values(page) == ["Ann"]
+    press(page, "Escape")
+    assert values(page) == ["Nora Quist"]
+    assert press(page, "u") == WHO and values(page) == ["Ann"] and list(saved(path)) == [WHEN]
 
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
     page.evaluate("location.reload()")

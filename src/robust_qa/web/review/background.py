@@ -3,17 +3,19 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from importlib.util import find_spec
 from threading import Condition, Thread
 
+from robust_qa.documents import Document
 from robust_qa.errors import UserError
 from robust_qa.fields.column import Column
 from robust_qa.fields.filling import row_of
 from robust_qa.fields.items.model import Items
+from robust_qa.fields.model import Fields
 from robust_qa.fields.reading import question_for
 from robust_qa.reader import Reader
 from robust_qa.tables.cells import Cell
@@ -37,8 +39,10 @@ log = logging.getLogger(__name__)
 
 FEWEST_DOCUMENTS = 4  # that a field is learned from
 MOST_DOCUMENTS = 48  # the latest, so that a refit stays a matter of seconds
+_GROWTH = 1.5  # of the labelled documents, at which line items are learned anew; it takes minutes
 _AHEAD = 2  # documents whose proposals are kept ready
 _SHOW_THE_FORM = 8  # labels, from which a column's form is told until its field is learned
+_NO_FIELDS = Fields({}, {}, ())
 _NOT_LEARNED = "The model has not learned this yet, so it proposes nothing."
 
 
@@ -61,6 +65,7 @@ class Background:
         self._wants_all = False
         self._learned_from: list[Example] = []
         self._refit_is_due = False
+        self._items_due_at = float(FEWEST_DOCUMENTS)
         # Labels from before are learned first, unless their documents take long to read.
         self._is_catching_up = len(worklist.source.in_table) <= MOST_DOCUMENTS
 
@@ -75,7 +80,7 @@ class Background:
                 self.error = self.error or error
                 on_error()
 
-        jobs = self._keep_proposing, self._keep_learning, self._read_all
+        jobs = self._keep_proposing, self._keep_learning, self._keep_learning_items, self._read_all
         threads = [Thread(target=run, args=(job,), daemon=True) for job in jobs]
         for thread in threads:
             thread.start()
@@ -157,7 +162,7 @@ class Background:
         return _kind_of(tuple((e.values[part], e.context) for e in own[:_SHOW_THE_FORM]))
 
     def is_busy(self) -> bool:
-        return not self.reader or self.is_learning or self._due() is not None
+        return bool(not self.reader or self.is_learning or self._due() or self._item_lessons())
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -248,26 +253,27 @@ class Background:
     def _lessons(self) -> list[Example]:
         if self.is_adapted:
             return []
-        examples = self.worklist.labelled()
+        examples = [
+            e for e in self.worklist.labelled() if not self.worklist.source.columns(e.question)
+        ]
         texts = list(dict.fromkeys(example.context for example in reversed(examples)))
         latest = set(texts[:MOST_DOCUMENTS])
         examples = [example for example in examples if example.context in latest]
         counts = Counter(example.question for example in examples)
         return [example for example in examples if counts[example.question] >= FEWEST_DOCUMENTS]
 
-    def _table(self, lessons: list[Example]) -> FieldTable:
-        source, names, documents = self.worklist.source, {e.document for e in lessons}, {}
-        for item in (item for item in source.items if item.name in names):
+    def _item_lessons(self) -> list[Example]:
+        """None until there are enough new ones."""
+        source, learns = self.worklist.source, self.can_learn and not self.is_adapted
+        examples = self.worklist.labelled(source.fields[-1]) if learns and source.line_items else []
+        return examples if len(examples) >= self._items_due_at else []
+
+    def _documents(self, lessons: Sequence[Example]) -> dict[str, Document]:
+        names, documents = {example.document for example in lessons}, {}
+        for item in (item for item in self.worklist.source.items if item.name in names):
             with suppress(UserError):
                 documents[item.name] = self.worklist.document(item)
-        rows = {
-            e.document: in_rows(e.values, columns)
-            for e in lessons
-            if (columns := source.columns(e.question))
-        }
-        table = FieldTable.of([e for e in lessons if not source.columns(e.question)])
-        items = replace(source.line_items, rows=rows) if source.line_items and rows else None
-        return replace(table, documents=documents, items=items)
+        return documents
 
     def _keep_learning(self) -> None:
         self.worklist.take_table(self.worklist.source.table_labels())
@@ -283,21 +289,33 @@ class Background:
         while self._wait_for(lambda: self._refit_is_due):
             with self._changing():
                 self._refit_is_due, self._learned_from = False, self._lessons()
-            fields, began = None, time.thread_time()
-            try:
-                table, quick = self._table(self._learned_from), Adaptation(without=("reader",))
-                with suppress(UserError):  # too few line items stand in their documents
-                    fields = learn_table(table, quick).fields if table.items else None
-                fields = fields or learn_table(replace(table, items=None), quick).fields
-            except UserError:  # the labels are too few, or none stands in its document
-                pass
-            except Exception:  # the same labels would end every later review too
-                log.exception("These labels could not be learned from. The review goes on.")
+            fields, began = _NO_FIELDS, time.thread_time()
+            with _unless_unlearnable():
+                table = FieldTable.of(self._learned_from)
+                table = replace(table, documents=self._documents(self._learned_from))
+                fields = learn_table(table, Adaptation(without=("reader",))).fields
             self.refit_seconds.append(time.thread_time() - began)
             with self._changing():
                 assert self.reader
-                self.reader = replace(self.reader, fields=fields)
+                items = self.reader.fields.items if self.reader.fields else None
+                self.reader = replace(self.reader, fields=replace(fields, items=items))
                 self.is_learning, self._is_catching_up = self._refit_is_due, False
+
+    def _keep_learning_items(self) -> None:
+        """Apart from the other fields, which would wait for it."""
+        while self._wait_for(lambda: self.reader and self._item_lessons()):
+            from robust_qa.fields.items.fit import learn_items
+
+            table, lessons, items = self.worklist.source.line_items, self._item_lessons(), None
+            assert table and self.reader
+            latest = lessons[-MOST_DOCUMENTS:]
+            with _unless_unlearnable():
+                rows = {e.document: in_rows(e.values, table.headings) for e in latest}
+                items = learn_items(replace(table, rows=rows), self._documents(latest)).items
+            with self._changing():
+                fields = replace(self.reader.fields or _NO_FIELDS, items=items)
+                self.reader = replace(self.reader, fields=fields)
+                self._items_due_at = _GROWTH * len(lessons) if items else len(lessons) + 1
 
     def _read_all(self) -> None:
         """One at a time, and once the page has its first. Labelled ones go first, to be counted."""
@@ -306,6 +324,16 @@ class Background:
         for item in sorted(self.worklist.source.items, key=lambda item: item.name not in labelled):
             if not self._stopped:
                 self.worklist.cells_of(item)
+
+
+@contextmanager
+def _unless_unlearnable() -> Iterator[None]:
+    try:
+        yield
+    except UserError:  # the labels are too few, or none stands in its document
+        pass
+    except Exception:  # the same labels would end every later review too
+        log.exception("These labels could not be learned from. The review goes on.")
 
 
 @lru_cache(maxsize=1024)

@@ -18,7 +18,7 @@ from robust_qa.questions.labels.columns import SYNONYMS, name_key
 from robust_qa.questions.labels.questions import questions_by_document, read_questions
 from robust_qa.tables.blanks import UNKNOWN, values_of
 from robust_qa.tables.cells import Cell, Value
-from robust_qa.tables.grid import Grid, name_matcher
+from robust_qa.tables.grid import Grid, GridRow, name_matcher
 from robust_qa.tables.items import ItemTable
 from robust_qa.tables.loading import load_tables, table_files
 from robust_qa.tables.predictions import hide_predictions
@@ -169,24 +169,18 @@ def _own_rows(grid: Grid, lines: Grid) -> list[tuple[str, list[Cell]]]:
             counts[row.document] += 1
             is_second = sheet is grid and grid.fields and counts[row.document] > 1
             _, own = rows.setdefault(row.place if is_second else row.document, (row.document, []))
-            for heading, text in cells.items():
-                is_own, details = row.cells[heading] != UNKNOWN, row.details.get(heading, {})
-                text = row.cells[heading] if is_own and text else text
-                if text or details or sheet is lines:
-                    check = not is_own and bool(details.get("Check"))
-                    own.append(
-                        Cell(
-                            row.document,
-                            heading,
-                            (Value(text),) if text else (),
-                            float(is_own),
-                            check,
-                            details.get("Reason") or None if check else None,
-                            is_own,
-                            counts[row.document] if sheet is lines else None,
-                        )
-                    )
+            number = counts[row.document] if sheet is lines else None
+            kept = [_own_cell(row, heading, text, number) for heading, text in cells.items()]
+            own += [cell for cell in kept if cell.values or number or cell.field in row.details]
     return list(rows.values())
+
+
+def _own_cell(row: GridRow, heading: str, typed: str, number: int | None) -> Cell:
+    is_own, details = row.cells[heading] != UNKNOWN, row.details.get(heading, {})
+    values = (Value(row.cells[heading] if is_own else typed),) if typed else ()
+    cell = Cell(row.document, heading, values, 1.0, check=False, confirmed=is_own, row=number)
+    check, reason = bool(details.get("Check")), details.get("Reason")
+    return cell if is_own else replace(cell, confidence=0.0, check=check, reason=reason)
 
 
 def _labels_in(

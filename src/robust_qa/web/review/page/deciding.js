@@ -25,7 +25,7 @@ async function save(label) {
   const step = { key: doc.key, index: fields.indexOf(field), path: cellPath(), replaced: field.label };
   field.label = await write(step.path, label, field.label);
   undoable.push({ ...step, label: field.label });
-  field.reset();
+  Object.assign(field, { draft: null, drafts: [], slot: 0 });
 }
 
 export async function decide(values) {
@@ -65,8 +65,10 @@ export async function clear() {
   await showProgress();
 }
 
-/** A step leaves the list only once it is undone, so that a retry never reaches the one before. */
+/** Changes come first. A step leaves the list once it is undone, so a retry never reaches the one before. */
 export async function undo() {
+  const isEditing = document.body.dataset.view === "document" && field.drafts.length;
+  if (isEditing) return select(Object.assign(field, field.drafts.pop()), field.slot);
   const last = undoable.at(-1);
   if (!last) return;
   if (last.key !== doc?.key) refuseIfUnsaved();

@@ -8,7 +8,9 @@ import * as viewer from "./viewer.js";
 
 /** Calls a method of the field, and shows what comes of it. */
 export function change(method, ...what) {
+  const before = { draft: field.draft, slot: field.slot };
   field[method](...what);
+  if (field.draft !== before.draft) field.drafts.push(before);
   redraw();
   $("accept").ariaDisabled = !field.values;
 }

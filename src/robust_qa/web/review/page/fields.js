@@ -9,6 +9,7 @@ const texts = (values) => JSON.stringify(values.map(({ value }) => value).sort()
 
 export class Field {
   draft = null; // the values as changed, until they are saved
+  drafts = []; // what it was before each change
   slot = 0; // the value that a selection replaces; one past the last adds a value
   skipped = false;
 

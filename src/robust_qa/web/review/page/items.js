@@ -37,14 +37,12 @@ export class Items extends Field {
     if (!this.current) this.slot = Math.max(this.slot - this.columns.length, 0);
   }
 
-  /** Goes on to the next row that is not accepted. Returns whether none is left. */
+  /** Goes on to the next row that is not accepted. */
   acceptRow() {
     const accepted = this.shown.map((own) => ({ ...own, check: false, accepted: true }));
     this.draft = this.values.toSpliced(this.first, accepted.length, ...accepted);
     const later = this.draft.findIndex((own, slot) => slot > this.slot && !own.accepted);
-    const next = later < 0 ? this.draft.findIndex((own) => !own.accepted) : later;
-    this.slot = Math.max(next, 0);
-    return next < 0;
+    this.slot = Math.max(later < 0 ? this.draft.findIndex((own) => !own.accepted) : later, 0);
   }
 
   lines() {

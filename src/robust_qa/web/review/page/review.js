@@ -35,6 +35,12 @@ function vertically(by) {
   return field.values?.[slot] ? select(field, slot) : select(fields[fields.indexOf(field) + by] ?? field);
 }
 
+function acceptRow() {
+  if (!(field.columns && field.current)) return;
+  change("acceptRow");
+  return field.values.every((own) => own.accepted) ? decide(field.values) : select(field, field.slot);
+}
+
 const sideways = (by, key) => (field.columns && field.current ? select(field, field.beside(by)) : open(key));
 const openCell = (cell) => cell && open(cell.key, cell.field, { ...cell });
 const ofTable = (work) => () => isTable && work();
@@ -49,11 +55,11 @@ const ACTIONS = {
   document: {
     ...ANYWHERE,
     accept: () => decide(field.values),
-    acceptRow: () => field.columns && field.current && (field.acceptRow() ? decide(field.values) : select(field, field.slot)),
+    acceptRow,
     none: () => decide([]),
     skip,
     clear,
-    reset: () => (field.reset(), select(field)),
+    reset: () => (change("reset"), select(field)),
     type: ofTable(type),
     add: ofTable(() => change("add")),
     remove: ofTable(() => change("remove")),

@@ -29,7 +29,7 @@ export function enqueue(work) {
   page.ariaBusy = ++queued > 0;
   queue = queue.then(work).catch(fail).finally(() => {
     sessionStorage.undoable = JSON.stringify(undoable);
-    for (const button of document.querySelectorAll("[data-action=undo]")) button.disabled = !undoable.length;
+    for (const button of document.querySelectorAll("[data-action=undo]")) button.disabled = !(undoable.length || field?.drafts.length);
     page.ariaBusy = --queued > 0;
   });
 }
