@@ -2,9 +2,7 @@ import csv
 import json
 import shutil
 from dataclasses import replace
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
 from openpyxl import load_workbook
@@ -13,6 +11,7 @@ from printing import print_pdf
 from robust_qa import Reader
 from robust_qa.__main__ import main
 from robust_qa.documents import Document
+from robust_qa.fields.model import Fields
 from robust_qa.questions.document_outputs import write_document_answers
 from robust_qa.questions.documents import DocumentAnswer, answer_documents
 
@@ -142,11 +141,11 @@ def test_stopped_command_goes_on_from_the_documents_that_were_finished(run, monk
 
 def test_finished_answers_are_not_those_of_another_model_or_setting(reader):
     other_weights = replace(reader, predict=lambda windows: reader.predict(windows) + 0.001)
-    learned = replace(reader, fields=SimpleNamespace(seen=frozenset([7]), ranker=np.ones(3)))
+    learned = replace(reader, fields=Fields({}, {}, ("Rent",)))
     readers = reader, replace(reader), other_weights, replace(reader, threshold=0.5), learned
     first, same, *others = (reader.key for reader in readers)
     assert first == same
-    assert first not in others
+    assert len({first, *others}) == 4
 
 
 def test_lost_part_and_scan_are_named_beside_the_answers_in_every_output(run, tmp_path, cases):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import click
 
 from robust_qa.commands.options import reading_options
-from robust_qa.questions.labels.locating import is_whole
 from robust_qa.task.examples import Example, Status, name_some
 
 if TYPE_CHECKING:
@@ -100,6 +99,8 @@ def _notes(contents: "Contents", shown: int) -> Iterator[str]:
 
 
 def _odd_answers(examples: list[Example], limit: int, shown: int) -> Iterator[str]:
+    from robust_qa.questions.labels.locating import is_whole
+
     labels = [(example, example.label.text) for example in examples if example.label]
     whole = [example.id for example, text in labels if _is_all_of(example.context, text)]
     long = [example.id for example, text in labels if _length(text) > limit]
