@@ -281,3 +281,28 @@ def test_a_column_of_months_drops_the_day():
     kind = of_column("May 1931", "June 1950")
     assert placed(kind, "April 1943", "It began on 19 April 1943.") == ["19 April 1943"]
     assert kind.written("1 August 1944") == "August 1944"
+
+
+def test_no_other_unit_is_written_as_business_days():
+    kind = learned(("10 business days", "in 10 days"), ("5 business days", "in 5 days"))
+    assert kind.written("two weeks") == "2 weeks"
+    assert kind.written("30 calendar days") == "30 days"
+
+
+def test_business_days_are_not_added_up_with_hours():
+    assert mentioned(DURATION, "five business days and 3 hours") == [
+        "five business days",
+        "3 hours",
+    ]
+
+
+def test_an_amount_with_more_digits_than_excel_keeps_stays_text():
+    kind = of_column("$1,250.00", "$3.50")
+    assert kind.for_excel("$1,234,567,890,123.45") == 1234567890123.45
+    assert kind.for_excel("$1,234,567,890,123,456.00") == "$1,234,567,890,123,456.00"
+
+
+@pytest.mark.parametrize("name", ["Sean O'Brien", "Ann McDonald", "Nora Quist III", "Jo's Cafe"])
+def test_a_name_in_capitals_gets_its_own_capitals_back(name):
+    kind = learned(("Acme Ltd", "ACME LTD"), ("Ada Birch", "ADA BIRCH"))
+    assert kind.written(name.upper()) == name

@@ -119,7 +119,7 @@ def _amounts(meaning: str) -> dict[str, Decimal]:
 def _is_rest(part: Mention, whole: Mention) -> bool:
     """Is it less than one of the unit before it, as in "two years and six months"?"""
     (size, smallest), days = SIZES[whole.unit], DurationKind().size(part.meaning) or 0
-    return part.unit != "business day" and days < size * _DAYS[smallest]
+    return "business day" not in (part.unit, whole.unit) and days < size * _DAYS[smallest]
 
 
 def _parts(text: str) -> Iterator[Mention]:

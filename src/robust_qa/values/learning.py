@@ -244,7 +244,7 @@ def _durations(values: Sequence[str], labelled: Labelled) -> Kind:
     whole = not any(re.search(r"\d[.,]\d", value) for value in values)
     kind = DurationKind(language=max(LANGUAGES, key=languages.__getitem__), whole=whole)
     used = {mention.unit for mention in map(kind.in_cell, values) if mention}
-    if len(used) > 1:
+    if len(used) > 1 or "business day" in used:  # which no other unit converts to
         return kind
     converted = 0
     for cell, text in labelled:

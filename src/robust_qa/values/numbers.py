@@ -177,7 +177,8 @@ class NumberKind(ParsedKind):
             return value
         fraction = mention.meaning.partition(".")[2]
         rounded = self.excel_format != "General" and len(fraction) > self.decimals
-        return value if rounded or self.is_foreign(mention) else self.typed(value)
+        too_long = len(Decimal(mention.meaning).as_tuple().digits) > _EXCEL_DIGITS
+        return value if rounded or too_long or self.is_foreign(mention) else self.typed(value)
 
     @property
     def excel_format(self) -> str:

@@ -12,6 +12,8 @@ from robust_qa.values.places import Span, best_places, given_name_first
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _CODES = "USD", "EUR", "GBP", "JPY", "INR"  # of the currencies that go by their signs
 _SMALL_WORDS = {"of", "and", "the", "for", "in", "de", "van", "von"}
+_NUMERALS = {"ii", "iii", "iv"}
+_PREFIX_AND_NAME = re.compile(r"(mc|[od]['’](?=..)|)(.+)")  # McDonald, O'Brien
 _GIVEN_AND_SURNAME = re.compile(
     r"(?P<given>[^\s,\d]+(?: [^\s,\d]+){0,3}?) "
     r"(?P<surname>(?:(?:[a-z]{2,3}|Van|Von|De|Del|Di|La|Le) )*[^\s,\d]+)"
@@ -78,4 +80,7 @@ def _in_title_case(word: re.Match[str]) -> str:
     if lower in _SMALL_WORDS and word.start():
         return lower
     is_initials = lower.isascii() and not re.search("[aeiouy]|^ltd$", lower)
-    return word[0] if is_initials else lower.capitalize()
+    if is_initials or lower in _NUMERALS:
+        return word[0]
+    prefix, name = _PREFIX_AND_NAME.findall(lower)[0]
+    return prefix.capitalize() + name.capitalize()
