@@ -31,6 +31,7 @@ def square(x):
 """,
     "lazy.py": 'TEMPLATE = "page.html"\ndef step(loss, n):\n    return loss(n)\n',
     "page.html": "<p>",
+    "en.toml": 'per = "each"',
     "plots.py": 'COLOUR = "blue"\n',
 }
 
@@ -55,6 +56,7 @@ def digest_of_train(folder, edit=("", "")):
         (("loss(n)", "-loss(n)"), True),
         (("LIMIT = 3", "LIMIT = 4"), True),
         (("<p>", "<div>"), True),
+        (("each", "every"), True),
     ],
 )
 def test_only_code_that_a_node_reaches_makes_it_stale(tmp_path, edit, stale):

@@ -35,8 +35,8 @@ def cache_key(*parts: Any) -> str:
 @cache
 def code_version(package: Path) -> str:
     """Changes with any of its source files, so that no entry outlives the code that made it."""
-    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    return text_digest(b"".join(sources))
+    sources = sorted([*package.rglob("*.py"), *package.rglob("*.toml")])
+    return text_digest(b"".join(path.read_bytes() for path in sources))
 
 
 def load(key: str) -> bytes | None:

@@ -46,10 +46,10 @@ def _digest(module: str, function: str, package: Path) -> str:
 def _module_digest(module: str, package: Path) -> bytes:
     tree, folder = _parse(module, package), _path(module, package).parent
     digest = hashlib.sha256(ast.unparse(tree).encode())
-    # A template is code too. It counts if the module names it.
+    # A template is code too. It counts if the module names it, as do the word lists beside it.
     named = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
     for path in sorted(folder.iterdir()):
-        if path.name in named and path.is_file():
+        if (path.name in named or path.suffix == ".toml") and path.is_file():
             digest.update(path.read_bytes())
     return digest.digest()
 
