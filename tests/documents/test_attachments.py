@@ -148,3 +148,14 @@ def test_attachments_past_a_limit_are_counted(monkeypatch, limit, value):
     document = attachments.parse(bytes(message), "a.eml")
     assert [one.name for one in document.attachments] == ["0.txt", "1.txt"]
     assert "2.txt was not read: it and 2 more are past the limit" in document.warnings[0]
+
+
+def test_an_attached_email_that_is_cut_short_costs_nothing_else():
+    message = email(("Offer.eml", b"Subject: Offer\n\nAs agreed."), ("keys.txt", b"Keys: two"))
+    _, offer, _ = message.get_payload()
+    offer.set_payload(offer.get_payload()[:21])
+    cut = bytes(message).replace(b"application/octet-stream", b"message/rfc822", 1)
+    document = read_document(cut)
+    assert place(document, "Keys") == ("keys.txt", None)
+    (warning,) = document.warnings
+    assert "Offer.eml was not read" in warning

@@ -231,3 +231,8 @@ def test_missing_path_and_empty_folder_are_refused(tmp_path):
         find_documents(tmp_path / "polices")
     with pytest.raises(UserError, match="holds no files"):
         find_documents(tmp_path)
+
+
+def test_a_rule_for_one_tag_hides_no_other():
+    page = b"<html><style>SPAN.x {display: none}</style><p class=x>Rent <span class=x>old</span>640"
+    assert read_document(page).text == "Rent 640"

@@ -58,7 +58,8 @@ class Document:
         """The offsets at which a page's text starts and ends."""
         bounds = (*self.page_starts, len(self.text))
         start, end = bounds[page - 1], bounds[page]
-        return start, min([end, *(one.start for one in self.attachments if one.start > start)])
+        # The line break before an attachment belongs to no page, and may have no box.
+        return start, min([end, *(one.start - 1 for one in self.attachments if one.start > start)])
 
     def is_scanned(self, offset: int) -> bool:
         """Whether the text at this offset came from OCR, which can misread a letter or digit."""

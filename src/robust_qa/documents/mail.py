@@ -1,9 +1,9 @@
 """An email's text, and the files that are attached to it."""
 
+import binascii
 import email
 import email.policy
 import re
-from base64 import b64decode
 from collections.abc import Iterator
 from email.headerregistry import HeaderRegistry
 from typing import Any
@@ -48,7 +48,7 @@ def attached_files(message: Any) -> Iterator[tuple[str, bytes]]:
         if kind == "message/rfc822":
             inner = part.get_payload(0)
             is_packed = part.get("Content-Transfer-Encoding", "").lower() == "base64"
-            data = b64decode(inner.get_payload() + "==") if is_packed else inner.as_bytes()
+            data = _unpacked(inner.get_payload()) if is_packed else inner.as_bytes()
             name = (name or inner["Subject"] or "email").removesuffix(".eml") + ".eml"
         else:
             data = part.get_payload(decode=True) or b""
@@ -57,6 +57,14 @@ def attached_files(message: Any) -> Iterator[tuple[str, bytes]]:
         is_shown = kind.startswith("image/") and not part.is_attachment()
         if not is_shown or len(data) > _LARGEST_LOGO:
             yield " ".join((name or "unnamed").split()), data
+
+
+def _unpacked(base64: str) -> bytes:
+    """Nothing if it is damaged, so that the attachment is named and the rest is still read."""
+    try:
+        return binascii.a2b_base64(base64.encode(errors="replace") + b"==")
+    except binascii.Error:
+        return b""
 
 
 def _parts(part: Any) -> Iterator[Any]:

@@ -121,12 +121,12 @@ class _TextCollector:
     pieces: list[str] = field(default_factory=list)
     elements: list[_Element] = field(default_factory=lambda: [_Element("", {})])
     sheet: list[str] = field(default_factory=list)  # the pieces of the <style> that is open
-    rules: dict[str, str] = field(default_factory=dict)  # by ".class" or "#id"
+    rules: dict[str, str] = field(default_factory=dict)  # by selector: ".class", "p.class", "#id"
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if len(self.elements) > MOST_DEPTH:
             raise Unreadable(f"its tags nest over {MOST_DEPTH:,} deep; print it to PDF")
-        parent, style = self.elements[-1], self._style(attributes)
+        parent, style = self.elements[-1], self._style(tag, attributes)
         element = _Element(
             tag, dict(attributes), raised=tag == "sup" or bool(_RAISING.search(style))
         )
@@ -212,16 +212,18 @@ class _TextCollector:
                 selectors = text.rpartition(";")[2]
             elif brace == "}" and depth == 1:
                 for selector in selectors.split(","):
-                    if plain := re.fullmatch(r"\s*\w*([.#][\w-]+)\s*", selector):
-                        self.rules[plain[1]] = f"{self.rules.get(plain[1], '')};{text}"
+                    if plain := re.fullmatch(r"\s*(\w*)([.#][\w-]+)\s*", selector):
+                        name = plain[1].lower() + plain[2]
+                        self.rules[name] = f"{self.rules.get(name, '')};{text}"
             depth += {"{": 1, "}": -1, "": 0}[brace]
 
-    def _style(self, attributes: Mapping[str, str]) -> str:
-        names = [f".{name}" for name in attributes.get("class", "").split()]
-        names.append(f"#{attributes.get('id')}")
-        return ";".join(
-            [*(self.rules.get(name, "") for name in names), attributes.get("style", "")]
-        )
+    def _style(self, tag: str, attributes: Mapping[str, str]) -> str:
+        """Its rules, the weakest first."""
+        classes = [f".{name}" for name in attributes.get("class", "").split()]
+        own = f"#{attributes.get('id')}"
+        selectors = [*classes, *(tag + name for name in classes), own, tag + own]
+        rules = [self.rules.get(selector, "") for selector in selectors]
+        return ";".join([*rules, attributes.get("style", "")])
 
 
 def _is_unseen(tag: str, attributes: Mapping[str, str], style: str) -> bool:
