@@ -101,7 +101,7 @@ class Row(dict[str, str]):
         heading: str,
         document: str,
         cells: Sequence[Cell],
-        headings: Sequence[str] = (),
+        headings: Sequence[str | None] = (),
         item_headings: Sequence[str] = (),
     ) -> "Row":
         """From a document's own cells and those of its line items."""

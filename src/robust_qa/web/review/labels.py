@@ -80,6 +80,7 @@ class LabelFile:
         self.labels: dict[str, Label] = {}
         self.examples: dict[str, Example] = {}  # the same, as a model learns from them
         self.asked_again: dict[str, Label] = {}  # those of an earlier text that found no place
+        self._adopted: dict[str, str] = {}  # today's key, by that of an earlier release's line
         self._today: dict[tuple[str, str], Example] = {}  # what `adopt` has found a line for
         self._load()
 
@@ -152,7 +153,7 @@ class LabelFile:
         self._stamp = stamp
         self.labels = {key: label for key, _, label in lines}
         self.examples = {key: labelled(example, label) for key, example, label in lines}
-        self._adopted: dict[str, str] = {}  # today's key, by that of an earlier release's line
+        self._adopted = {}
         self._earlier: dict[tuple[str, str], list[str]] = {}
         for key, example, label in reversed(lines):
             if label.release != __version__:  # lines of release 0.4.0 had only a title
