@@ -1,7 +1,7 @@
 """The question-answering pipeline that transformers 5 removed, as a face on `Reader`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -102,11 +102,7 @@ class Pipeline:
         question_length = parameters.max_question_len or min(
             usual.question_length, length * usual.question_length // usual.length
         )
-        if (length, overlap, question_length) == (
-            usual.length,
-            usual.overlap,
-            usual.question_length,
-        ):
+        if (length, overlap, question_length) == astuple(usual):
             return usual
         most = length - question_length - max(round(length * _LEAST_ADVANCE), 5)
         if question_length < 1 or not 0 <= overlap <= most:

@@ -127,9 +127,8 @@ class _TextCollector:
         if len(self.elements) > MOST_DEPTH:
             raise Unreadable(f"its tags nest over {MOST_DEPTH:,} deep; print it to PDF")
         parent, style = self.elements[-1], self._style(tag, attributes)
-        element = _Element(
-            tag, dict(attributes), raised=tag == "sup" or bool(_RAISING.search(style))
-        )
+        element = _Element(tag, dict(attributes))
+        element.raised = tag == "sup" or bool(_RAISING.search(style))
         element.unseen = parent.unseen or _is_unseen(tag, attributes, style)
         element.preformatted = parent.preformatted or tag == "pre"
         if not element.unseen:
@@ -141,9 +140,8 @@ class _TextCollector:
                 element.count = _number(attributes, "start", 1) - 1
             elif tag == "li" and parent.tag == "ol":
                 parent.count = _number(attributes, "value", parent.count + 1)
-                self.pieces.append(
-                    f"{numeral(parent.count, parent.attributes.get('type', '1'))}.\0"
-                )
+                number = numeral(parent.count, parent.attributes.get("type", "1"))
+                self.pieces.append(f"{number}.\0")
             elif tag == "input":
                 self.pieces.append(_filled_in(attributes))
         element.first = len(self.pieces)

@@ -24,6 +24,7 @@ _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _ODF_UNSEEN = ("tracked-changes", "annotation", "page-number", "page-count", "placeholder")
 _DOC_UNSEEN = re.compile(rb"[\x00\x3c\x53]\x08[\x01\x81]")  # deleted, hidden, or struck out twice
 _DOC_STRUCK = b"\x03\x37\x08\x01"  # a list of that one code
+_PART = re.compile(r"(?!META-INF|Config).*\.(xml|rels)\Z")
 _NUMERALS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
@@ -105,10 +106,7 @@ def _doc_as_seen(data: bytes) -> bytes:
 def _rewritten(data: bytes, change: Callable[[dict[str, Any]], None]) -> bytes:
     """An archive with its XML parts changed, and without its pictures."""
     with zipfile.ZipFile(BytesIO(data)) as archive, zipfile.ZipFile(new := BytesIO(), "w") as copy:
-        names = filter(
-            re.compile(r"(?!META-INF|Config).*\.(xml|rels)").fullmatch, archive.namelist()
-        )
-        parts = {name: xml_part(archive, name) for name in names}
+        parts = {name: xml_part(archive, name) for name in archive.namelist() if _PART.match(name)}
         change(parts)
         for name, part in parts.items():
             copy.writestr(name, etree.tostring(part))

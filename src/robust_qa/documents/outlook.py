@@ -39,14 +39,13 @@ def _email(file: OleFileIO, folder: str) -> Message:
 
     def text(number: int, within: str = "") -> str:
         name = f"{within}__substg1.0_{number:04X}"
-        old = in_charset(
-            stream(f"{name}001E"), f"cp{(numbers.get(_CODE_PAGE) or code_page) & 0xFFFF}"
-        )
+        old = in_charset(stream(f"{name}001E"), f"cp{text_code_page & 0xFFFF}")
         return (stream(f"{name}001F").decode("utf-16-le", "replace") or old).rstrip("\0")
 
     records = stream("__properties_version1.0")[24 if folder else 32 :]
     numbers = dict(struct.iter_unpack("<2xH4xQ", records))
     code_page = numbers.get(_BODY_CODE_PAGE, 1252)
+    text_code_page = numbers.get(_CODE_PAGE) or code_page
     address = next((one for one in map(text, _ADDRESSES) if "@" in one), "")
     headers = {"Subject": text(_SUBJECT), "From": f"{text(_SENDER)} {address and f'<{address}>'}"}
     headers |= {"To": text(_TO), "Cc": text(_CC)}

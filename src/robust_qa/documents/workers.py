@@ -55,9 +55,8 @@ class Worker:
         began, allowed, waited = self._use()[0], float(limits.SECONDS_FOR_FILE), 0.0
         last, self.attachment = began, None
         with suppress(BrokenPipeError):  # its end is noticed below
-            self.process.stdin.writelines(
-                [json.dumps([len(data), name, given_up]).encode(), b"\n", data]
-            )
+            request = json.dumps([len(data), name, given_up]).encode()
+            self.process.stdin.writelines([request, b"\n", data])
             self.process.stdin.flush()
         while not cancelled.is_set():
             with suppress(queue.Empty):

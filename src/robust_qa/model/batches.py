@@ -36,13 +36,13 @@ class Batch:
     def of_windows(self, chosen: np.ndarray) -> "Batch":
         """The inputs of the windows in a mask, for a CPU, which needs no grid."""
         tokens = torch.from_numpy(np.repeat(chosen, self.lengths))
-        ids, types, positions = (
-            self.token_ids[tokens],
-            self.type_ids[tokens],
-            self.positions[tokens],
+        return replace(
+            self,
+            token_ids=self.token_ids[tokens],
+            type_ids=self.type_ids[tokens],
+            positions=self.positions[tokens],
+            lengths=np.array(self.lengths)[chosen].tolist(),
         )
-        lengths = np.array(self.lengths)[chosen].tolist()
-        return replace(self, token_ids=ids, type_ids=types, positions=positions, lengths=lengths)
 
     def unpadded(self, grid: torch.Tensor) -> torch.Tensor:
         return grid.flatten(0, 1).index_select(0, self.cells)

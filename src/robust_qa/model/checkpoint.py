@@ -71,14 +71,13 @@ def load_model(
             output_loading_info=True,
         )
     body = f"{model.base_model_prefix}."
-    if lost := sorted(
-        k for k in report["missing_keys"] if k.startswith(body) and "pooler" not in k
-    ):
+    missing = sorted(report["missing_keys"])
+    if lost := [key for key in missing if key.startswith(body) and "pooler" not in key]:
         raise UserError(
             f"The model in {folder} has no weights for {name_some(lost, 1)}, which would start "
             "at random; save or download it again."
         )
-    if report["missing_keys"] and new_head_seed is None:
+    if missing and new_head_seed is None:
         raise UserError(
             f"The model in {folder} has no trained span head and would answer at random; "
             "choose one finetuned for question answering, such as deepset/tinyroberta-squad2."

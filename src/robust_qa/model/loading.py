@@ -1,12 +1,10 @@
 """From a folder or a hub id to something that turns windows into logits."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 from tokenizers import Tokenizer
 
 from robust_qa.errors import UserError
@@ -14,14 +12,14 @@ from robust_qa.hub import locate_model
 from robust_qa.model.manifest import exported_files, has_no_reader
 from robust_qa.model.onnx_runtime import onnx_predictor
 from robust_qa.task.tokens import parse_tokenizer
-from robust_qa.task.windows import Windows
+from robust_qa.task.windows import Predict
 
 
 @dataclass(frozen=True)
 class Runner:
     folder: Path
     tokenizer: Tokenizer
-    predict: Callable[[Windows], np.ndarray]
+    predict: Predict
 
 
 def model_folder(model: str | Path) -> Path:

@@ -1,7 +1,6 @@
 """Predict with an exported model. This needs no torch."""
 
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from robust_qa.errors import UserError
 from robust_qa.model.manifest import ONNX_FILE
 from robust_qa.progress import progress
-from robust_qa.task.windows import Windows
+from robust_qa.task.windows import Predict, Windows
 
 _MANY_WINDOWS = 64  # enough to repay opening a second session
 
@@ -35,7 +34,7 @@ def open_session(graph: Path | bytes, threads: int | None = None) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def onnx_predictor(folder: Path) -> Callable[[Windows], np.ndarray]:
+def onnx_predictor(folder: Path) -> Predict:
     file = folder / ONNX_FILE
     try:
         session, written = open_session(file), file.stat().st_mtime_ns

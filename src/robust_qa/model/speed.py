@@ -60,10 +60,8 @@ def measure_speed(threads: int | None = None, device: str | None = None) -> Spee
     block = torch.ones(2, 2**24, device=place)
     torch.set_num_threads(threads or before)
     try:
-        flops = _flops(place, torch.float32)
-        fast_flops = (
-            flops if (dtype := fast_dtype(place)) == torch.float32 else _flops(place, dtype)
-        )
+        flops, dtype = _flops(place, torch.float32), fast_dtype(place)
+        fast_flops = flops if dtype == torch.float32 else _flops(place, dtype)
         copying = _typical_seconds(lambda: block[0].copy_(block[1]))
     finally:
         torch.set_num_threads(before)

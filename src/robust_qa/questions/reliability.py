@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy.stats import rankdata
+from sklearn.metrics import roc_auc_score
 
 from robust_qa.analysis.canvas import COLOURS, canvas
 
@@ -34,10 +34,7 @@ def recommended_threshold(held_out: pd.DataFrame) -> dict[str, float] | None:
 
 def auroc(confidence: np.ndarray, right: np.ndarray) -> float | None:
     """How often a right answer is surer than a wrong one. None unless there are both."""
-    hits, misses = int(right.sum()), int((~right).sum())
-    if not hits or not misses:
-        return None
-    return float((rankdata(confidence)[right].sum() - hits * (hits + 1) / 2) / (hits * misses))
+    return float(roc_auc_score(right, confidence)) if right.any() and not right.all() else None
 
 
 def reliability_plot(reliability: pd.DataFrame) -> Figure:

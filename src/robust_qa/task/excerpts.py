@@ -34,10 +34,8 @@ def excerpts(
         else:
             passage = labelled.first[rows[0]], (labelled.first + labelled.size)[rows].max()
             size = min(WHOLE, labelled.size[rows].max())
-            found, label = (
-                _stretch(places[start_logits.argmax()] - size // 2, size, *passage),
-                [0, 0],
-            )
+            found = _stretch(places[start_logits.argmax()] - size // 2, size, *passage)
+            label = [0, 0]
         kept[index] = found
         labels.append(label)
     return replace(spliced(labelled, kept), label=np.array(labels, np.int64).reshape(-1, 2))

@@ -5,13 +5,13 @@ The second reading is folded into the logits of the first, so they decode as any
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from robust_qa.task.examples import Example
-from robust_qa.task.windows import Windows, spliced
+from robust_qa.task.windows import Predict, Windows, spliced
 
 # A full stop after an initial or a title such as "Dr" ends no sentence, nor does a wrapped line.
 _FULL_STOP = r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)[.!?]["”')]?\s+"""
@@ -22,10 +22,7 @@ _CUTS = (SENTENCE_END, 4), (_CLAUSE_END, 2)
 
 
 def reread(
-    examples: Sequence[Example],
-    windows: Windows,
-    logits: np.ndarray,
-    predict: Callable[[Windows], np.ndarray],
+    examples: Sequence[Example], windows: Windows, logits: np.ndarray, predict: Predict
 ) -> np.ndarray:
     """`logits` are what `predict` gave for `windows`."""
     kept = likeliest_parts(examples, windows, logits)

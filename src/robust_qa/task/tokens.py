@@ -52,9 +52,8 @@ def _pieces(
     begin, done, end = 0, 0, _PIECE
     while True:
         ids = np.array(encoding.ids, np.int32)
-        offsets = begin + np.fromiter(chain.from_iterable(encoding.offsets), np.int32).reshape(
-            -1, 2
-        )
+        edges = np.fromiter(chain.from_iterable(encoding.offsets), np.int32)
+        offsets = begin + edges.reshape(-1, 2)
         starts = offsets[:, 0]
         if end >= len(text):
             yield ids[starts >= done], offsets[starts >= done]

@@ -61,9 +61,8 @@ class DurationKind(ParsedKind):
                 for unit, amount in _amounts(part.meaning).items():
                     total[unit] = total.get(unit, 0) + amount
                 meaning = " ".join(f"{plain(amount)} {unit}" for unit, amount in total.items())
-                part = Mention(
-                    mentions.pop().start, part.end, meaning, part.unit, last.doubt or part.doubt
-                )
+                doubt = last.doubt or part.doubt
+                part = Mention(mentions.pop().start, part.end, meaning, part.unit, doubt)
             mentions.append(part)
         return mentions
 

@@ -74,9 +74,8 @@ class NumberKind(ParsedKind):
         kept: list[Mention] = []
         for found in sorted(mentions):
             if not kept or found.end > kept[-1].end:  # else it is a fraction, or a scale
-                kept.append(
-                    found._replace(meaning=found.meaning.lstrip("-")) if self.unsigned else found
-                )
+                meaning = found.meaning.lstrip("-") if self.unsigned else found.meaning
+                kept.append(found._replace(meaning=meaning))
         return kept
 
     def completed(self, text: str, mention: Mention) -> Mention:

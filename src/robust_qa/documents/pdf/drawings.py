@@ -145,9 +145,8 @@ def struck_out(boxes: np.ndarray, lines: np.ndarray) -> np.ndarray:
     rows = np.unique(middles[np.flatnonzero(np.diff(middles, prepend=-1))])
     near = np.abs(levels[:, None] - rows).min(axis=1, initial=1e9) < 0.2 * size.mean()
     for (left, _, right, _), level in zip(lines[near], levels[near], strict=True):
-        crossed = (np.abs(middles - level) < 0.15 * size) & within(
-            boxes, np.array([left, 0, right, 1e9])
-        )
+        along = within(boxes, np.array([left, 0, right, 1e9]))
+        crossed = along & (np.abs(middles - level) < 0.15 * size)
         if crossed.any():
             beyond = max(boxes[crossed, 0].min() - left, right - boxes[crossed, 2].max())
             inked = (boxes[crossed, 2] - boxes[crossed, 0]).sum() > 0.6 * (right - left)

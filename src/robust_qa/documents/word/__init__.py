@@ -35,11 +35,9 @@ def read_word(data: bytes, name: str) -> Document:
 
 def _read(archive: zipfile.ZipFile, name: str) -> Document:
     def parts(pattern: str) -> list[Any]:
-        names = sorted(set(archive.namelist()))
-        found = (
-            part for part in names if re.fullmatch(rf"word/(?:{pattern})\d*\.xml(\.rels)?", part)
-        )
-        return [xml_part(archive, part, {_STRICT: W[1:-1].encode()}) for part in found]
+        is_wanted = re.compile(rf"word/(?:{pattern})\d*\.xml(\.rels)?").fullmatch
+        names = sorted(set(filter(is_wanted, archive.namelist())))
+        return [xml_part(archive, part, {_STRICT: W[1:-1].encode()}) for part in names]
 
     nothing = [etree.Element("none")]
     writer = _Writer((parts("styles") or nothing)[0], Numbering((parts("numbering") or nothing)[0]))
@@ -117,9 +115,8 @@ class _Writer:
         tag = _tag(element)
         if tag == "instrText" and self.codes:
             self.codes[-1] += element.text or ""
-        if tag in _UNSEEN or (
-            tag == "fldSimple" and _PAGE_FIELD.match(element.get(f"{W}instr", ""))
-        ):
+        is_page_number = tag == "fldSimple" and _PAGE_FIELD.match(element.get(f"{W}instr", ""))
+        if tag in _UNSEEN or is_page_number:
             return ""
         if tag == "sdt" and value_of(element, "sdtPr", "showingPlcHdr") not in _OFF:
             return ""  # "Click or tap here to enter text."
@@ -174,12 +171,12 @@ class _Writer:
     def _run(self, run: Any) -> str:
         inside = self._inside(run)
         paragraph = next(run.iterancestors(f"{W}p"), None)
-        styles = value_of(run, "rPr", "rStyle"), value_of(paragraph, "pPr", "pStyle")
+        run_style = value_of(run, "rPr", "rStyle")
+        paragraph_style = value_of(paragraph, "pPr", "pStyle")
 
         def setting(name: str) -> str | None:
-            return self._setting(run, styles[0], "rPr", name) or self._setting(
-                None, styles[1], "rPr", name
-            )
+            own = self._setting(run, run_style, "rPr", name)
+            return own or self._setting(None, paragraph_style, "rPr", name)
 
         if not inside or any(setting(name) not in _OFF for name in ("vanish", "strike", "dstrike")):
             return ""

@@ -61,9 +61,9 @@ class Numbering:
             form = None if value_of(rules[depth], "isLgl") else value_of(rules.get(at), "numFmt")
             if form == "decimalZero":
                 return f"{counts.get(at, 1):02}"
-            return (
-                "" if form == "none" else numeral(counts.get(at, 1), _STYLES.get(form or "", "1"))
-            )
+            if form == "none":
+                return ""
+            return numeral(counts.get(at, 1), _STYLES.get(form or "", "1"))
 
         return re.sub(r"%(\d)", written, value_of(rules[depth], "lvlText") or "")
 

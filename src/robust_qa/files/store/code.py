@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+from robust_qa.files.digests import text_digest
+
 PACKAGE = Path(__file__).parents[2]
 # `adapt` also words and draws its results. That is no reason to train again, so these modules
 # count only for a function that imports them itself.
@@ -21,7 +23,7 @@ def code_digest(function: Callable) -> str:
 
 def script_digest(path: Path) -> str:
     """Of one file of the user's, without the modules that it imports."""
-    return hashlib.sha256(ast.unparse(_without_prose(path)).encode()).hexdigest()
+    return text_digest(ast.unparse(_without_prose(path)))
 
 
 @cache

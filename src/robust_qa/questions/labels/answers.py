@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from robust_qa.files.json_lines import write_json_lines
+from robust_qa.files.json_lines import json_line, write_json_lines
+from robust_qa.files.output import writing_output
 from robust_qa.files.spreadsheets import (
     LONGEST_CELL,
     Table,
@@ -17,7 +18,6 @@ from robust_qa.files.spreadsheets import (
 from robust_qa.questions.labels.columns import USUAL_NAMES, name_key
 from robust_qa.questions.labels.notes import FileRow
 from robust_qa.questions.labels.tools.answer_table import PREDICTION_COLUMNS
-from robust_qa.questions.labels.writing import write_squad_predictions
 from robust_qa.task.examples import Example, Status
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,9 @@ def write_answers(asked: Sequence[Asked], answers: Sequence[Mapping[str, Any]], 
     """By the suffix: SQuAD's `{id: text}`, the answers as they are, or a table to correct."""
     match path.suffix.lower():
         case ".json":
-            write_squad_predictions({row["id"]: row["text"] for row in answers}, path)
+            texts = {row["id"]: row["text"] for row in answers}
+            with writing_output(path) as new:
+                new.write_bytes(json_line(texts, indent=1).encode())
         case ".jsonl":
             write_json_lines(answers, path)
         case ".csv":

@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from heapq import merge
@@ -200,49 +200,35 @@ def _recounts(context: str, start: int) -> Iterator[tuple[int, Repair]]:
     indent = len(context) - len(context.lstrip())
     ascii_only, has_returns = context.isascii(), "\r" in context
     if not ascii_only:
-        yield _index_at(context, start, _utf16_units), Repair.UTF16
+        yield _index_at(context, start, "utf-16-le"), Repair.UTF16
     if has_returns:
-        yield _index_at(context, start, _unless_return), Repair.CARRIAGE_RETURNS
+        yield _index_at(context, start, "utf-32-le", uncounted="\r"), Repair.CARRIAGE_RETURNS
     if indent:
         yield start + indent, Repair.LEADING_SPACE
     if has_returns and not ascii_only:
-        yield _index_at(context, start, _utf16_units_unless_return), Repair.UTF16_AND_RETURNS
+        yield _index_at(context, start, "utf-16-le", uncounted="\r"), Repair.UTF16_AND_RETURNS
     if not ascii_only:
-        yield _index_at(context, start, _utf8_bytes), Repair.BYTES
+        yield _index_at(context, start, "utf-8"), Repair.BYTES
 
 
 def from_utf16(context: str, offset: int) -> int:
     """An offset beyond the end stays beyond it."""
-    if offset > _running_count(context, _utf16_units)[-1]:
+    if not 0 < offset <= _running_count(context, "utf-16-le", "")[-1]:
         return offset
-    return _index_at(context, offset, _utf16_units) if offset > 0 else offset
-
-
-def _utf16_units(character: str) -> int:
-    return 2 if character > "\uffff" else 1
-
-
-def _unless_return(character: str) -> int:
-    return int(character != "\r")
-
-
-def _utf16_units_unless_return(character: str) -> int:
-    return _utf16_units(character) * _unless_return(character)
-
-
-def _utf8_bytes(character: str) -> int:
-    return len(character.encode(errors="surrogatepass"))
+    return _index_at(context, offset, "utf-16-le")
 
 
 @lru_cache(maxsize=8)  # a passage's questions come together
-def _running_count(context: str, width: Callable[[str], int]) -> list[int]:
-    """At index i, the count up to and including character i."""
-    widths = {character: width(character) for character in set(context)}
+def _running_count(context: str, encoding: str, uncounted: str) -> list[int]:
+    """At index i, the encoding's units up to and including character i. UTF-32's are characters."""
+    unit = len("a".encode(encoding))
+    widths = {own: len(own.encode(encoding, "surrogatepass")) // unit for own in set(context)}
+    widths |= dict.fromkeys(uncounted, 0)
     return list(accumulate(map(widths.__getitem__, context)))
 
 
-def _index_at(context: str, count: int, width: Callable[[str], int]) -> int:
-    return bisect_left(_running_count(context, width), count + 1)
+def _index_at(context: str, count: int, encoding: str, uncounted: str = "") -> int:
+    return bisect_left(_running_count(context, encoding, uncounted), count + 1)
 
 
 @Folding

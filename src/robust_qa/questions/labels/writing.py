@@ -1,12 +1,11 @@
-"""Write examples and predictions for programs to read."""
+"""Write examples for programs to read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from robust_qa.files.atomic import replacing_file
-from robust_qa.files.json_lines import json_line, write_lines
-from robust_qa.files.output import writing_output
+from robust_qa.files.json_lines import write_lines
 from robust_qa.task.examples import Example
 
 
@@ -34,8 +33,3 @@ def example_row(example: Example) -> dict[str, Any]:
         "chosen_by_doubt": example.chosen_by_doubt,
     }
     return row | {key: value for key, value in optional.items() if value}
-
-
-def write_squad_predictions(predictions: Mapping[str, str], path: Path) -> None:
-    with writing_output(path) as new:
-        new.write_bytes(json_line(predictions, indent=1).encode())

@@ -83,10 +83,9 @@ def currencies() -> dict[str, str]:
     """One name for each currency's signs, codes and words."""
     from babel.numbers import list_currencies
 
-    codes = list_currencies() - {"ALL", "TOP", "CUP", "PEN", "TRY"} | {
-        *table("currencies").values()
-    }
     own = table("currencies")
+    also_words = {"ALL", "TOP", "CUP", "PEN", "TRY"}
+    codes = (list_currencies() - also_words) | set(own.values())
     return {code: own.get(code.lower(), code) for code in codes} | own
 
 

@@ -80,7 +80,7 @@ def typed_response(field: str, text: Any, record: Record) -> Response:
 
 
 def take_answers(records: list[Record], wanted: str | None, notes: list[Note]) -> None:
-    """GivenAnswer the records from the one field that holds answers throughout the file."""
+    """Label the records from the one field that holds answers throughout the file."""
     responses = [response for record in records for response in record.responses]
     chosen = _answer_field(responses, wanted) if responses else None
     if chosen is None:
