@@ -11,7 +11,7 @@ from robust_qa.fields.linear import TABLE
 from robust_qa.fields.text import Text, documents_with
 
 _FAMILIAR = 0.6  # of the share of known words that an unusual labelled document has
-_LIKELY = 0.25
+_LIKELY, _SURE = 0.25, 0.4
 _OPENING = 48  # words and signs
 
 
@@ -80,7 +80,8 @@ def are_documents(parts: Sequence[Text], columns: Sequence[Column]) -> bool:
             if all(own.values and own.confidence > _LIKELY for own in (first, cell)):
                 agree = bool({v.value for v in first.values} & {v.value for v in cell.values})
                 same[number] += agree
-                different[number] += not (agree or first.check or cell.check)
+                is_sure = all(own.confidence > _SURE and not own.check for own in (first, cell))
+                different[number] += is_sure and not agree
         if (same - different >= 2).all():  # as on each page of one invoice
             return False
     return bool((different >= same.clip(min=2)).any())

@@ -46,6 +46,7 @@ class Copied:
     # How the ranker, the reader and "nothing" are weighed. None where the reader adds nothing.
     by_words: Sequence[float] = ()
     with_reader: Sequence[float] | None = None
+    eagerness: float = 1.0  # the odds against a value up to which it is still given
     asks_below: float = 0.97  # the probability by the words alone from which on nothing is read
     doubts: Doubts = Doubts()
     known: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False, compare=False)
@@ -126,16 +127,18 @@ class Copied:
         return Shortlist(places, meanings, phrases, ranked.scores[kept], reader[kept], seen)
 
     def decide(self, shortlist: Shortlist, weights: Sequence[float]) -> Decision:
-        return decide_values(shortlist, np.array(weights), self.max_values, self.optional)
+        return decide_values(
+            shortlist, np.array(weights), self.max_values, self.optional, self.eagerness
+        )
 
     def wants_reader(self, by_words: Decision) -> bool:
         return bool(by_words.ranking) and by_words.probability < self.asks_below
 
-    def splice(self, ranked: Ranked, so_far: Decision) -> Splice:
+    def splice(self, ranked: Ranked, so_far: Decision, most: int | None = None) -> Splice:
         """Excerpts around the best spans, until the rest could hardly change the decision."""
         mass = np.exp(self.by_words[RANKER] * ranked.scores - so_far.weakest)
         excerpts: list[tuple[int, int]] = []
-        while mass.any() and len(excerpts) < self.searched:
+        while mass.any() and len(excerpts) < (most or self.searched):
             if excerpts and mass.sum() < _UNREAD_SHARE:
                 break
             start, end = ranked.places[mass.argmax()].tolist()

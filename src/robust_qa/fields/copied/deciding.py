@@ -64,7 +64,7 @@ def overlapping(places: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def decide_values(
-    shortlist: Shortlist, weights: np.ndarray, max_values: int, optional: bool
+    shortlist: Shortlist, weights: np.ndarray, max_values: int, optional: bool, eagerness: float
 ) -> Decision:
     scores = shortlist.candidates().scores(weights)
     mass, stops = np.exp(scores.clip(max=200)), np.exp(weights[STOP : STOP + STOPS].astype(float))
@@ -85,7 +85,7 @@ def decide_values(
         rivals = shortlist.rivals_of([span])
         weight = mass[left & ~rivals].sum()
         # Where every labelled document has a value, a doubtful one is of more use than a blank.
-        evidence = weight if optional or taken else _RELUCTANCE * mass.sum()
+        evidence = eagerness * weight if optional or taken else _RELUCTANCE * mass.sum()
         if len(taken) == max_values or evidence < stops[min(len(taken), STOPS - 1)]:
             break
         taken.append(span)

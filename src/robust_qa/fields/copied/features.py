@@ -16,7 +16,7 @@ from robust_qa.fields.linear import (
 )
 from robust_qa.fields.text import LETTERS, Mentions, Words
 
-CHUNK, CLAUSE = 64, 60  # words and signs
+CHUNK, _LONG = 64, 80  # words and signs
 _ASKING = Words.of(
     "what which who whom when where why how is are was were do does did the a of"
 ).stem
@@ -60,13 +60,15 @@ def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int
     can_open = is_word | np.isin(words.word[at], _OPENING_SIGNS) & ~attached
     can_close = is_word | np.isin(words.word[at], _CLOSING_SIGNS) & attached
     can_close |= np.isin(words.word[at], _GRADES) & attached & ~np.append(attached[1:], False)
-    if longest > CLAUSE:  # so long a value begins and ends at a sign or a line break
-        can_open &= (_near(words.exact, at, -1) == 0) | _opens_line(words, at)
-        can_close &= ~is_word | (_near(words.exact, at, 1) == 0) | _opens_line(words, at + 1)
     alone = np.isin(words.word[at], _CURRENCIES)  # a column of currencies has EUR for €
     first, size = np.flatnonzero(can_open | alone)[:, None], np.arange(longest)
     last = np.minimum(first + size, len(at) - 1)
     fits = can_open[first] & can_close[last] | alone[first] & (size == 0)
+    # The longest spans are too many, unless they begin and end at a sign or a line break.
+    opens, closes = _opens_line(words, at), _opens_line(words, at + 1)
+    after_sign = opens | (_near(words.exact, at, -1) == 0)
+    at_sign = closes | ~is_word | (_near(words.exact, at, 1) == 0)
+    fits &= (size < _LONG) | after_sign[first] & at_sign[last]
     row, size = np.nonzero((at[last] - at[first] == size) & fits)
     first, last = first[row, 0], first[row, 0] + size
 
@@ -79,7 +81,6 @@ def text_spans(words: Words, search: np.ndarray, match: np.ndarray, longest: int
     _, same, repeats = np.unique(total(words.exact[at]), return_inverse=True, return_counts=True)
     brackets = total((words.word[at] == _BRACKETS[0]) * 1 - (words.word[at] == _BRACKETS[1]))
     lines = np.minimum(words.line[at[last]] - words.line[at[first]], 5)
-    opens, closes = _opens_line(words, at), _opens_line(words, at + 1)
     whole = [
         hashed("value", value),
         hashed("size", log_bucket(size, steps=3)),

@@ -27,6 +27,7 @@ from robust_qa.model.training.merge import Weights, finetune_and_merge
 from robust_qa.task.examples import Answer, Example, Status
 from robust_qa.task.windows import Windows
 
+RIVALS = 2  # excerpts that the reader learns from, besides those with the values
 _TARGETS = 6  # labels of a window, among which its values share evenly
 
 
@@ -82,8 +83,12 @@ class FoldSoup(Finetuned):
         return model
 
 
-def splices_of(columns: Sequence[LearnedCopy]) -> list[Splice]:
-    return [s for own in columns for s in map(own.column.splice, own.ranked, own.by_words)]
+def splices_of(columns: Sequence[LearnedCopy], most: int | None = None) -> list[Splice]:
+    return [
+        own.column.splice(ranked, decision, most)
+        for own in columns
+        for ranked, decision in zip(own.ranked, own.by_words, strict=True)
+    ]
 
 
 def add_reader(
@@ -94,7 +99,8 @@ def add_reader(
     ranked, splices = [one for own in columns for one in own.ranked], splices_of(columns)
     windows = windows_of(splices, start.tokenizer, start.settings.windows)
     if start.recipe.epochs:
-        training = _labelled_windows(start, list(map(_shown, splices, labels, ranked)), labels)
+        shown = list(map(_shown, splices_of(columns, RIVALS), labels, ranked))
+        training = _labelled_windows(start, shown, labels)
         fold_of = np.array([label.fold % folds for label in labels])
         weights: Finetuned
         weights = soup = FoldSoup(start, training, "the reader", fold_of[training.example])

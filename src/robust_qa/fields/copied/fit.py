@@ -47,7 +47,9 @@ def learn_copied(
     if np.mean(found) < _FINDABLE:
         return f"only {sum(found)} of its {len(found)} values stand in their documents"
     column, ranked, copies = learn_ranking(heading, kind, located, "copies" not in without)
-    weights, decisions = _weighed(column, located, list(map(column.shortlist, ranked)), reads=False)
+    column, weights, decisions = _weighed(
+        column, located, list(map(column.shortlist, ranked)), reads=False
+    )
     column = replace(column, by_words=weights)
     if "doubts" not in without:
         column = replace(column, doubts=_doubts(column, located, ranked, decisions, copies))
@@ -60,7 +62,7 @@ def with_reader(learned: LearnedCopy, scores: Sequence[np.ndarray]) -> LearnedCo
     """`scores` are a reader's, for each label's ranked spans, from the folds that left it out."""
     column, ranked = learned.column, learned.ranked
     shortlists = list(map(column.shortlist, ranked, scores))
-    weights, decisions = _weighed(column, learned.labels, shortlists, reads=True)
+    column, weights, decisions = _weighed(column, learned.labels, shortlists, reads=True)
     cells = [
         column.cell(own, read if column.wants_reader(quick) else quick)
         for own, quick, read in zip(ranked, learned.by_words, decisions, strict=True)
@@ -103,7 +105,7 @@ def _places(kind: Kind, label: Label) -> list[np.ndarray]:
 
 def _weighed(
     column: Copied, labels: Sequence[Located], shortlists: Sequence[Shortlist], reads: bool
-) -> tuple[list[float], list[Decision]]:
+) -> tuple[Copied, list[float], list[Decision]]:
     """Weights from all labels, and each label's decision by those from the other folds."""
     problem = Problem([_case(column, *pair) for pair in zip(labels, shortlists, strict=True)])
     prior, scale = dict(enumerate(usual_weights(column, reads))), np.ones(TABLE)
@@ -114,8 +116,20 @@ def _weighed(
 
     folds = np.array([label.fold % 3 for label in labels])
     by_fold = {fold: fit(folds != fold) for fold in set(folds)}
-    pairs = zip(shortlists, folds, strict=True)
-    return fit(folds >= 0), [column.decide(own, by_fold[fold]) for own, fold in pairs]
+    weights = [by_fold[fold] for fold in folds]
+    if column.max_values > 1:  # one more raises F1 if its chance is over half of the column's F1
+        decisions = list(map(replace(column, eagerness=1).decide, shortlists, weights))
+        column = replace(column, eagerness=2 / max(_f1(column, labels, decisions), 0.5) - 1)
+    return column, fit(folds >= 0), list(map(column.decide, shortlists, weights))
+
+
+def _f1(column: Copied, labels: Sequence[Located], decisions: Sequence[Decision]) -> float:
+    matched = total = 0
+    for label, decision in zip(labels, decisions, strict=True):
+        given = {decision.shortlist.meanings[span] for span in decision.spans}
+        matched += len(given & set(map(column.kind.meaning_of_cell, label.values)))
+        total += len(given) + len(label.values)
+    return 2 * matched / total
 
 
 def _case(column: Copied, label: Located, shortlist: Shortlist) -> Case:

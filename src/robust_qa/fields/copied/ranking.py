@@ -9,14 +9,13 @@ from robust_qa.fields.column import Label
 from robust_qa.fields.copied.column import Copied, Ranked
 from robust_qa.fields.copied.copies import without_value
 from robust_qa.fields.copied.deciding import overlapping
-from robust_qa.fields.copied.features import CLAUSE
 from robust_qa.fields.linear import BORDER, QUESTION, SEARCH, STOP, STOPS, Candidates
 from robust_qa.fields.softmax import Case, Choice, Problem, value_choices
 from robust_qa.fields.text import Text, documents_with
 from robust_qa.values import Kind
 
 _SEARCHES = 4, 8, 16  # chunks
-_LONGEST = 520  # words and signs, which is room for 400 words
+_CLAUSE, _LONGEST = 40, 520  # words and signs; the second is room for 400 words
 _SEARCH_PENALTY, _RANKER_PENALTY = 3.0, 0.3
 _NEGATIVE_WEIGHT = 0.2
 _COPY_WEIGHT = 0.3
@@ -89,7 +88,7 @@ def _max_tokens(labels: Sequence[Located]) -> int:
         if len(places)
     ]
     usual = np.quantile(sizes or [8], 0.95, method="higher")
-    return min(int((2.5 if usual > CLAUSE else 1.25) * usual) + 2, _LONGEST)
+    return min(int((2 if usual > _CLAUSE else 1.25) * usual) + 2, _LONGEST)
 
 
 def _max_values(labels: Sequence[Located]) -> int:
