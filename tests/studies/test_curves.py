@@ -96,6 +96,24 @@ def test_one_table_has_methods_against_sizes_with_the_best_of_each_size_in_bold(
     ]
 
 
+def test_seeds_that_share_their_draws_are_compared_in_pairs():
+    scored, _ = two_curves(p16=40, t16=41)
+    scored["t16"]["f1"] += scored["t16"]["passage"] % 2
+    apart, paired = (
+        verdict_table(scored, {"": ("t16", "p16")}, paired=own) for own in (False, True)
+    )
+    assert apart["verdict"][0].startswith("cannot tell") and paired["verdict"][0] == "helps"
+
+
+def test_a_new_draw_never_takes_a_document_whose_text_is_scored():
+    def part(split, texts):
+        return [asked("Who?", f"Ada {n}", "Ada", str(n), split=split, domain="a") for n in texts]
+
+    examples = part("train", range(4)) + part("pool", range(4, 12)) + part("test", range(5, 12))
+    redrawn = select(examples, Subsample(("train",), (), 0, redraw_from=("pool",), draw=1))
+    assert len(redrawn) == 4 and {example.id for example in redrawn} < set("01234")
+
+
 def test_a_gain_that_cannot_be_told_from_chance_is_worth_no_labels():
     scored, points = two_curves(p16=40, p32=42, t16=41)
     verdicts = verdict_table(scored, {"few": ("t16", "p16")})

@@ -44,12 +44,20 @@ def test_the_curve_counts_documents_and_has_the_summarys_f1(field_study):
     assert "15 cells of 4 documents" in page and ">EM<" not in page
 
 
-def test_only_the_variant_with_the_reader_asks_it(field_study):
-    words, reader = (
-        pd.read_parquet(field_study / f"data/07_model_output/own/{name}/seed_0/cells.parquet")
-        for name in ("words_curve-subsample_4", "reader_curve-subsample_4")
+def test_only_the_variant_with_the_reader_may_ask_it(field_study):
+    variants = StudyConfigLoader(conf_source=str(field_study / "conf"), env="own").grid.variants
+    words, reader = (variants[f"{name}_curve-subsample_4"].settings for name in ("words", "reader"))
+    assert (words.adaptation("", 0).without, reader.adaptation("", 0).without) == (("reader",), ())
+
+
+def test_a_run_that_was_stored_without_marks_is_scored_without_them(field_study):
+    cells = pd.read_parquet(next(field_study.glob("data/07_model_output/own/*/*/cells.parquet")))
+    true = read_tables({"evaluate/true": field_study.parent / "true.csv"}, [LEASES / "new"])
+    now, earlier = (
+        scored(true["evaluate/true"], own)[1].groupby("measure")["wanted"].sum()
+        for own in (cells, cells.drop(columns=["check", "row", "table"]))
     )
-    assert not words["confidence"].equals(reader["confidence"])
+    assert (earlier["F1"], earlier["no check"], now["no check"]) == (now["F1"], 0, 15)
 
 
 def test_the_catalog_has_the_texts_and_the_places_of_the_labels(field_study):

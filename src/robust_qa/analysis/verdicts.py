@@ -19,24 +19,26 @@ def verdict_table(
     contrasts: Mapping[str, tuple[str, str]],
     untrained: Collection[str] = (),
     built_on_one_run: Collection[str] = (),
+    paired: bool = False,
 ) -> pd.DataFrame:
     """`answers` holds each variant's labelled answers on one split, under one rule.
 
     An `untrained` variant is the same whatever the seed, so one run tells all about it. The
     seeds of a variant that is `built_on_one_run` of another say nothing of that run's luck.
     Then, as with one run or an ensemble, the verdict is about the very models that were trained.
+    Seeds are `paired` where they decide little but the draw of labels, which variants share.
     """
     found, alone, constant = [], [], []
     for pair in contrasts.values():
         a, b = (f1_by_seed(answers[name]) for name in pair)
         questions = answers[pair[0]].iloc[: a.shape[1]]
-        found.append(
-            difference(a, b, questions["passage"].to_numpy(), questions["domain"].to_numpy())
-        )
+        in_step = paired and np.array_equal(*(answers[name]["seed"] for name in pair))
+        sides = (a - b, np.zeros_like(b[:1])) if in_step else (a, b)
+        found.append(difference(*sides, *questions[["passage", "domain"]].to_numpy().T))
         trained = [runs for name, runs in zip(pair, (a, b), strict=True) if name not in untrained]
         alone.append(any(len(r) == 1 for r in trained) or bool({*pair} & {*built_on_one_run}))
         same = not alone[-1] and trained and not any(np.ptp(r.mean(axis=1)) for r in trained)
-        constant.append(same or math.isnan(found[-1].p))
+        constant.append((same and not in_step) or math.isnan(found[-1].p))
     p = np.where(constant, math.nan, [gap.p for gap in found])
     # Verdicts on recipes and verdicts on single models are two families of tests.
     corrected = np.fmax(holm(np.where(alone, math.nan, p)), holm(np.where(alone, p, math.nan)))

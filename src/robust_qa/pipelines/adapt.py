@@ -56,6 +56,8 @@ def adapt_to_files(
 def write_report(out: str, **findings: Any) -> str:
     from robust_qa.adaptation.report import report_page
 
+    if "field" in findings["candidates"]:  # its whole numbers come back from CSV as floats
+        findings["candidates"] = findings["candidates"].convert_dtypes()
     return report_page(model=Path(out) / "model", **findings)
 
 

@@ -1,5 +1,6 @@
 """Heavy libraries are imported inside the nodes, so that building the graph needs none."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,11 @@ from robust_qa.studies.corpus.layout import read_files
 from robust_qa.studies.corpus.mrqa import rebuild_splits
 from robust_qa.studies.corpus.split import cut_selection_split, select
 from robust_qa.studies.data import Augmented, Clustering, ClusterPart, CorpusRequest, Selection
-from robust_qa.task.examples import Example, Status
+from robust_qa.task.examples import Example, Status, name_some
 from robust_qa.task.settings import Windowing
 from robust_qa.task.windows import Windows, cut_windows
+
+log = logging.getLogger(__name__)
 
 
 def read_corpus(files: dict[str, Path], request: CorpusRequest) -> list[Example]:
@@ -30,6 +33,12 @@ def read_field_tables(
     files: dict[str, Path], request: CorpusRequest, documents: dict[str, Path] | None = None
 ) -> list[Example]:
     cells = cells_of(read_tables(files, list((documents or {}).values())))
+    first: dict[str, str] = {}
+    twice = {
+        c.document for c in cells if c.trainable and first.setdefault(c.context, c.split) != c.split
+    }
+    if twice:
+        log.warning("Take %s out of one split: its text is in two.", name_some(sorted(twice)))
     return cut_selection_split(cells, request.selection_share, request.seed)
 
 

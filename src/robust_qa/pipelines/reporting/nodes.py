@@ -198,7 +198,9 @@ def compare(
     scores = score_table(answers[answers["variant"].isin(variants)])
     labelled = [example for example in examples if example.status != Status.UNLABELLED]
     found = {
-        "verdicts": verdict_table(reported, comparison.pairs, untrained, built_on_one_run),
+        "verdicts": verdict_table(
+            reported, comparison.pairs, untrained, built_on_one_run, paired=bool(measures)
+        ),
         "summary": tables.summary_table(scores, variants),
         "intervals": tables.interval_table(answers, variants),
         "domains": tables.domain_table(scores, variants),

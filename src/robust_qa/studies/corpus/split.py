@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from robust_qa.errors import UserError
 from robust_qa.task.examples import SELECTION, VALIDATION, Example, shuffle_key
@@ -70,12 +71,13 @@ def select(examples: Sequence[Example], selection: Subsample) -> list[Example]:
 def _redrawn(
     examples: Sequence[Example], given: Sequence[Example], selection: Subsample
 ) -> list[Example]:
+    """Documents go by their text, since two splits may share a file name, or a document."""
     sources, chosen = selection.sources + selection.redraw_from, []
+    scored = {example.context for example in examples if not example.comes_from(sources)}
     for domain in dict.fromkeys(example.domain for example in given):
         rows = [e for e in examples if e.domain == domain and e.trainable and e.comes_from(sources)]
-        # By their text, since two splits may use one file name.
         texts = sorted(
-            {e.context for e in rows}, key=lambda text: shuffle_key(-selection.draw, text)
+            {e.context for e in rows} - scored, key=partial(shuffle_key, -selection.draw)
         )
         kept = set(texts[: count_units(e for e in given if e.domain == domain)])
         chosen += [example for example in rows if example.context in kept]

@@ -116,7 +116,8 @@ def measure_tables(
             bounds = np.fmin(low, 100 * least.low), np.fmax(high, 100 * least.high)
             levels.append((name, measure, variant, mean, spread, *bounds))
         tested = {label: pair for label, pair in pairs.items() if {*pair} <= runs.keys()}
-        effects += [[name, measure, *row] for row in verdict_table(runs, tested).to_numpy()]
+        verdicts = verdict_table(runs, tested, paired=True)
+        effects += [[name, measure, *row] for row in verdicts.to_numpy()]
     keys = ["set", "measure"]
     return {
         "measures": pd.DataFrame(

@@ -39,6 +39,8 @@ def boxplot(scores: pd.DataFrame, variants: Sequence[str], pairs: pd.DataFrame) 
                 )
             spread = np.linspace(-0.2, 0.2, len(values)) if len(values) > 1 else 0
             axis.scatter(values, row + spread + 0 * values, s=16, color="C0", zorder=3)
+        if axis.dataLim.width < 1:
+            axis.set_xlim(axis.dataLim.x0 - 0.5, axis.dataLim.x1 + 0.5)
         axis.set(xlabel=title, ylim=(len(variants) - 0.5, -0.5))
         axis.set_yticks(range(len(variants)), names)
         axis.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=2))

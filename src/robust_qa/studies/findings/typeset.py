@@ -78,6 +78,11 @@ class Typeset:
     numeric: list[bool]  # by column
     rows: list[tuple[Cell, ...]]
 
+    def turned(self) -> "Typeset":
+        """With a row for each column."""
+        header, *rows = zip(map(Cell, self.header), *self.rows, strict=True)
+        return Typeset([cell.text for cell in header], [False] + [True] * len(self.rows), rows)
+
 
 def typeset(table: pd.DataFrame) -> Typeset:
     """A column of numbers `X` with a neighbour `X SD` is a score. The two become one column."""
