@@ -11,7 +11,7 @@ import tempfile
 from itertools import cycle
 from pathlib import Path
 
-from fields import run
+from processes import run
 
 _FEW = 2
 
