@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from kedro.pipeline import Pipeline
 from kedro.pipeline.node import Node
@@ -207,8 +208,8 @@ def _curves(grid: Grid, name: str) -> Iterator[Node]:
         if run.train and run.variant.name in points
     }
     asked = {point: grid.variants[point].value_of("subsample") for point in samples}
-    counted = nodes.count_labels, {"samples": samples}, f"drawn__{name}", f"count-{name}", FINDINGS
-    yield wire(*counted, curves=curves, asked=asked)
+    count = partial(wire, nodes.count_labels, curves=curves, asked=asked)
+    yield count({"samples": samples}, f"drawn__{name}", f"count-{name}", FINDINGS)
     tables = [f"table__{name}-{kind}" for kind in ("curve", "sizes", "worth")]
     yield wire(
         nodes.trace_curves,

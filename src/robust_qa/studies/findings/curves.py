@@ -64,7 +64,7 @@ def curve_table(answers: Mapping[str, pd.DataFrame], points: Points, unit: str) 
 
 def size_table(curves: pd.DataFrame, unit: str) -> pd.DataFrame:
     """A row for each method, and a column for each size."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for size, points in curves.set_index("variant").groupby(unit):
         columns |= {f"{size:,}": points["F1"], f"{size:,} SD": points["F1 SD"]}
     return pd.DataFrame(columns, curves["variant"].unique()).reset_index(names=f"labelled {unit}")
