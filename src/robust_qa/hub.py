@@ -77,6 +77,16 @@ def locate_model(source: str) -> Path:
     return folder
 
 
+def locate_file(source: str, revision: str, name: str) -> Path:
+    """One file of a hub model, at that commit. Only its first use needs a network."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(source, name, revision=revision))
+    except Exception as error:  # the hub's client raises its HTTP library's errors too
+        raise UserError(f"The model {source} {_why_unavailable(error)}.") from error
+
+
 def model_at_hand(source: str) -> Path | None:
     """What `locate_model` would give, if that needs no network."""
     if (folder := Path(source).expanduser()).is_dir():

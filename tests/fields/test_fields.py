@@ -42,7 +42,7 @@ def start(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def adapted(tmp_path_factory, start):
-    labels = table().assign(Owner="Facilities team")
+    labels = table().assign(Owner=[f"Team {letter}" for letter in "ABCDEFGHIJKLMNOP"])
     labels.loc[3, "Monthly rent"] = "99999"  # a slip of the finger
     documents = [LEASES / "old", LEASES / "new"]
     out = tmp_path_factory.mktemp("leases")
@@ -92,13 +92,14 @@ def test_a_document_of_another_kind_or_one_that_cannot_be_read_is_marked(adapted
     assert cells.loc["menu.txt", "reason"].str.contains("unlike those in your table").all()
 
 
-def test_the_models_folder_holds_no_text_of_the_documents_and_no_pickle(adapted):
+def test_the_models_folder_holds_the_tables_names_but_no_other_text_and_no_pickle(adapted):
     for folder in (adapted.model, adapted.model.with_name("model-onnx")):
         with np.load(folder / "fields.npz", allow_pickle=False) as arrays:
             assert all(array.dtype.kind in "buf" for array in arrays.values())
+        assert "Birchmoor Freight Inc." in (folder / "fields.json").read_text()
         for path in folder.iterdir():
             assert not any(
-                word in path.read_bytes() for word in (b"Birchmoor", b"Tamsin", b"Wharf R")
+                word in path.read_bytes() for word in (b"2022-04-29", b"April 29", b"Wharf R")
             )
 
 

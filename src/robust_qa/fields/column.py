@@ -1,7 +1,7 @@
 """What every way to fill a column has in common. `ways.py` lists the ways."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self
 
@@ -55,6 +55,9 @@ class Label:
     @property
     def values(self) -> tuple[str, ...]:
         return self.example.values
+
+    def with_values(self, values: Sequence[str]) -> Self:
+        return replace(self, example=replace(self.example, values=tuple(values)))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 from robust_qa.documents import Document
 from robust_qa.fields.column import Column
+from robust_qa.fields.computed import Checked
 from robust_qa.fields.confidence import Calibration, marked
+from robust_qa.fields.copied.column import Copied
 from robust_qa.fields.familiar import Familiar, are_documents
 from robust_qa.fields.items.model import CHECK_BELOW, Items
 from robust_qa.fields.reading import SpanReader, question_for
@@ -48,12 +50,14 @@ class Fields:
         for heading, column in self.columns.items():
             for row, cell in zip(rows, column.fill(texts, rows, reader), strict=True):
                 row[heading] = cell
+                if isinstance(column, Checked):
+                    row |= column.compared(row)
         return [self._marked(text, row) for text, row in zip(texts, rows, strict=True)]
 
     def _marked(self, text: Text, row: dict[str, Cell]) -> list[Cell]:
         document, is_unlike = text.document, self.familiar.is_unlike(text)
         doubts = [_UNLIKE] if is_unlike else []
-        copied = [column for column in self.columns.values() if column.way == "copied"]
+        copied = [column for column in self.columns.values() if isinstance(column, Copied)]
         if (parts := self.familiar.parts(text)) and are_documents(parts, copied):
             doubts.append(_TWO)
         doubts += document.warnings

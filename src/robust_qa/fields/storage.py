@@ -13,6 +13,7 @@ from robust_qa.fields.column import Arrays
 from robust_qa.fields.confidence import Calibration
 from robust_qa.fields.familiar import Familiar
 from robust_qa.fields.items.model import Items
+from robust_qa.fields.judged.embedder import FILES as SHARED
 from robust_qa.fields.model import Fields
 from robust_qa.fields.ways import COLUMNS
 
@@ -26,7 +27,8 @@ def stored(fields: Fields) -> tuple[dict[str, Any], Arrays]:
         described, own = column.stored()
         calibration = asdict(fields.calibrations[heading])
         columns.append({"way": column.way, "calibration": calibration, **described})
-        arrays |= {f"{number}.{name}": array for name, array in own.items()}
+        for name, array in own.items():
+            arrays[f"{'shared' if name in SHARED else number}.{name}"] = array
     familiar = dict(vars(fields.familiar))
     arrays |= {name: familiar.pop(name) for name in Familiar.ARRAYS}
     described = {"format": FORMAT, **vars(fields), "columns": columns, "familiar": familiar}
@@ -63,7 +65,9 @@ def _restored(described: dict[str, Any], arrays: Arrays) -> Fields:
     columns, calibrations = {}, {}
     for number, own in enumerate(described.pop("columns")):
         way, calibration = own.pop("way"), Calibration(**own.pop("calibration"))
-        column = COLUMNS[way].restored(own, _under(f"{number}.", arrays))
+        column = COLUMNS[way].restored(
+            own, {**_under("shared.", arrays), **_under(f"{number}.", arrays)}
+        )
         columns[column.heading], calibrations[column.heading] = column, calibration
     shared: dict[str, Any] = {name: arrays[name] for name in Familiar.ARRAYS if name in arrays}
     described["familiar"] = Familiar(**described["familiar"], **shared)

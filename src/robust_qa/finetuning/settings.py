@@ -9,7 +9,8 @@ from robust_qa.model.settings import Predicting
 from robust_qa.model.training.recipe import Recipe
 
 DEFAULT_START = "deepset/roberta-base-squad2"
-TABLE_PARTS = "reader", "copies", "doubts"  # that a study can switch off
+# The parts that a study can switch off.
+TABLE_PARTS = "reader", "copies", "doubts", "embedder", "spellings", "formulas"
 
 
 @dataclass(frozen=True)

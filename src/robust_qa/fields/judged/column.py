@@ -1,17 +1,31 @@
 """A judged column. A document is scored by its most telling sentence, which is the evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from functools import cache
+from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
 
 from robust_qa.fields.column import Arrays, Cells
+from robust_qa.fields.judged.embedder import Embedder, stored_embedder
 from robust_qa.fields.judged.sentences import sentences_of
 from robust_qa.fields.reading import SpanReader
 from robust_qa.fields.text import Text
 from robust_qa.tables.cells import Cell
 from robust_qa.values import Kind
+
+YES = {"yes", "y", "x", "true", "1", "ja", "j", "oui", "si", "sí", "sì", "sim", "✓", "✔", "☒", "☑"}
+NO = {"no", "n", "", "false", "0", "nein", "non", "nee", "não", "-", "☐"}
+_ARRAYS = "terms", "weights", "directions", "slopes", "biases"
+
+
+@cache
+def possible_cells(answers: int, fewest: int, most: int) -> np.ndarray:
+    """[cells, answers]: whether each cell has each answer."""
+    chosen = [own for size in range(fewest, most + 1) for own in combinations(range(answers), size)]
+    return np.array([[answer in own for answer in range(answers)] for own in chosen])
 
 
 @dataclass(frozen=True)
@@ -21,45 +35,51 @@ class Judged:
 
     heading: str
     answers: Sequence[str]  # as the table spells them; "" if a blank is one
-    is_list: bool  # whether a cell may have several
-    weights: np.ndarray  # [answers, terms]
-    biases: np.ndarray
+    sizes: Sequence[int]  # the fewest and the most of them in a cell
+    leaning: Sequence[float]  # log odds for each, which count in deciding and not in its chance
+    terms: np.ndarray = field(repr=False)  # in order
+    weights: np.ndarray = field(repr=False)  # [terms, answers]
+    directions: np.ndarray = field(repr=False)  # [the embedder's width, answers]
+    slopes: np.ndarray = field(repr=False)  # from a document's score to each answer's log odds
+    biases: np.ndarray = field(repr=False)  # of each possible cell
+    embedder: Embedder | None = field(default=None, repr=False)
 
     def fill(
         self, texts: Sequence[Text], rows: Sequence[Cells], reader: SpanReader | None
     ) -> list[Cell]:
-        return [self.cell(text) for text in texts]
+        return [self.cell(text, self.scores(text)) for text in texts]
 
-    def cell(self, text: Text) -> Cell:
+    def scores(self, text: Text) -> np.ndarray:
+        """[sentences, answers]"""
         own = sentences_of(text)
-        if not len(own.places):
-            return Cell(text.document.name, self.heading, is_list=self.is_list)
-        scores = np.array([np.bincount(own.owners, w[own.terms]) for w in self.weights])
-        odds = np.logaddexp.reduce(scores, axis=1) + self.biases
-        if self.is_list:
-            chances = np.exp(-np.logaddexp(0, -odds))
-            taken = chances > 0.5
-            confidence = np.where(taken, chances, 1 - chances).prod()
-        else:
-            chances = np.exp(odds - np.logaddexp.reduce(odds))
-            taken, confidence = np.arange(len(odds)) == odds.argmax(), chances.max()
-        places = own.places[scores.argmax(axis=1)].tolist()
+        scores = own.vectors(self.embedder) @ self.directions
+        known = np.isin(own.terms, self.terms)
+        weights = self.weights[np.searchsorted(self.terms, own.terms[known])]
+        np.add.at(scores, own.owners[known], weights)
+        return scores
+
+    def cell(self, text: Text, scores: np.ndarray) -> Cell:
+        name, is_list = text.document.name, self.sizes[1] > 1
+        if not len(scores):
+            return Cell(name, self.heading, is_list=is_list)
+        cells = possible_cells(len(self.answers), *self.sizes)
+        odds = cells @ (np.logaddexp.reduce(scores) * self.slopes) + self.biases
+        chances = np.exp(odds - np.logaddexp.reduce(odds))
+        best = (odds + cells @ self.leaning).argmax()
+        places = sentences_of(text).places[scores.argmax(axis=0)].tolist()
         values = [text.value_at(a, *place) for a, place in zip(self.answers, places, strict=True)]
-        choices = sorted(zip(values, chances.tolist(), strict=True), key=lambda pair: -pair[1])
-        return Cell(
-            text.document.name,
-            self.heading,
-            tuple(one for one, take in zip(values, taken, strict=True) if take and one.value),
-            float(confidence),
-            check=False,
-            choices=tuple(choices),
-            is_list=self.is_list,
-        )
+        taken = tuple(values[n] for n in np.flatnonzero(cells[best]) if values[n].value)
+        pairs = zip(values, (chances @ cells).tolist(), strict=True)
+        choices = tuple(sorted(pairs, key=lambda choice: -choice[1]))
+        confidence = float(chances[best])
+        return Cell(name, self.heading, taken, confidence, False, choices=choices, is_list=is_list)
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
-        described = {"heading": self.heading, "answers": self.answers, "is_list": self.is_list}
-        return described, {"weights": self.weights, "biases": self.biases}
+        described = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        return described, arrays | (self.embedder.arrays if self.embedder else {})
 
     @classmethod
     def restored(cls, described: dict[str, Any], arrays: Arrays) -> "Judged":
-        return cls(**described, **arrays)
+        embedder = stored_embedder(arrays) if len(arrays["directions"]) else None
+        return cls(**described, **{name: arrays[name] for name in _ARRAYS}, embedder=embedder)
