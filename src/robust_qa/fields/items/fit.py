@@ -1,6 +1,6 @@
 """Learn line items, and measure them on documents that the model has not seen."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -10,13 +10,14 @@ from robust_qa.documents import Document
 from robust_qa.errors import UserError
 from robust_qa.fields.column import Column, Label, Learned
 from robust_qa.fields.confidence import calibrations, marked
+from robust_qa.fields.items.arithmetic import Arithmetic, sizes_of
 from robust_qa.fields.items.locating import Item, Placed, located
 from robust_qa.fields.items.model import CHECK_BELOW, ItemColumn, Items
 from robust_qa.fields.items.tagger import fit_tagger, states_of
 from robust_qa.fields.items.tokens import Tokens
 from robust_qa.fields.text import Text
 from robust_qa.tables.cells import Cell
-from robust_qa.tables.items import ItemTable
+from robust_qa.tables.items import ItemTable, paired
 from robust_qa.task.examples import Example, shuffle_key
 from robust_qa.values import learn_kind
 
@@ -24,6 +25,7 @@ _FOLDS = 4
 _SAMPLE = 20  # of a document's rows, which show its habits
 
 Labelled = tuple[Tokens, list[Item], list[Placed]]
+Pair = tuple[list[Cell] | None, Item | None]  # a row as it was filled, and as it is labelled
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ def learn_items(table: ItemTable, documents: Mapping[str, Document], seed: int =
         [{n: row[h] for n, h in enumerate(table.headings) if h in row} for row in table.rows[name]]
         for name in names
     ]
-    kinds = []
-    for number in range(len(table.headings)):
+    kinds, numbers = [], range(len(table.headings))
+    for number in numbers:
         cells = [[row[number] for row in rows[:_SAMPLE] if row.get(number)] for rows in labels]
         kinds.append(learn_kind(cells, [text.text for text in texts]))
     tokens = [Tokens(text, kinds) for text in texts]
@@ -60,16 +62,21 @@ def learn_items(table: ItemTable, documents: Mapping[str, Document], seed: int =
         for number, heading in enumerate(table.headings)
     ]
     states = [(own, states_of(rows, len(own.words))) for own, _, rows in labelled]
-    usually_some = sum(map(bool, labels)) > 0.8 * len(labels)
-    items = Items(columns, fit_tagger(states, len(columns), seed), table.shape, usually_some)
+    sizes = [sizes_of(kinds, [[row.get(n, "") for n in numbers] for row in own]) for own in labels]
+
+    def learned_from(chosen: Sequence[int]) -> Items:
+        tagger = fit_tagger([states[n] for n in chosen], len(columns), seed)
+        arithmetic = Arithmetic.of(kinds, [(texts[n], sizes[n]) for n in chosen])
+        return Items(
+            columns, tagger, arithmetic, table.shape, sum(map(bool, labels)) > 0.8 * len(labels)
+        )
 
     held_out = []
     for fold in range(_FOLDS):
-        others = [own for number, own in enumerate(states) if number % _FOLDS != fold]
-        unaware = replace(items, tagger=fit_tagger(others, len(columns), seed))
-        for own in labelled[fold::_FOLDS]:
-            held_out += [(own[0].text, fold, *pair) for pair in _paired(unaware, *own)]
-    return _measured(items, held_out)
+        unaware = learned_from([n for n in range(len(names)) if n % _FOLDS != fold])
+        for own, rows, _ in labelled[fold::_FOLDS]:
+            held_out += [(own.text, fold, *pair) for pair in _paired(unaware, own, rows)]
+    return _measured(learned_from(range(len(names))), held_out)
 
 
 def _in_its_form(column: ItemColumn, number: int, labelled: Sequence[Labelled]) -> ItemColumn:
@@ -80,22 +87,36 @@ def _in_its_form(column: ItemColumn, number: int, labelled: Sequence[Labelled]) 
         for item, placed in zip(items[:_SAMPLE], places, strict=False)
         if number in placed
     ]
+    # A neighbour may be a sign or a unit, but not where labelled cells have many different ones.
+    beside = {
+        odd.key
+        for tokens, at, _ in cells
+        if (
+            own := column.kind.mention_at(
+                tokens.text.text, tokens.words.starts[at[0]], tokens.words.ends[at[-1]]
+            )
+        )
+        for odd in column.kind.oddities_of(tokens.text.text, own)
+    }
+    if len(beside) > 4:
+        column = replace(column, kind=replace(column.kind, neighbours=None))
     return max(
         (column, replace(column, as_printed=True)),
         key=lambda own: sum(own.cell(tokens, at, 1).text == value for tokens, at, value in cells),
     )
 
 
-def _paired(
-    items: Items, tokens: Tokens, labels: list[Item], places: list[Placed]
-) -> Iterator[tuple[list[Cell] | None, Item | None]]:
-    """Each row that is found with the labelled one in its place, and then the labels left over."""
-    row_at = {at: n for n, placed in enumerate(places) for place in placed.values() for at in place}
-    free = dict(enumerate(labels))
-    for placed, cells in items.rows(tokens):
-        shared = [row_at[at] for place in placed.values() for at in place if at in row_at]
-        yield cells, free.pop(max(shared, key=shared.count, default=-1), None)
-    yield from ((None, label) for label in free.values())
+def _paired(items: Items, tokens: Tokens, labels: list[Item]) -> list[Pair]:
+    """Each row that is found with the labelled one that is most like it, and the labels left."""
+
+    def meanings(item: Item) -> frozenset[Hashable]:
+        return frozenset((n, tokens.kinds[n].meaning_of_cell(item[n])) for n in item if item[n])
+
+    rows, free = items.rows(tokens), dict(enumerate(labels))
+    given = [{n: cell.text for n, cell in enumerate(row)} for row in rows]
+    partners = paired(list(map(meanings, given)), list(map(meanings, labels)))
+    pairs: list[Pair] = [(row, free.pop(partners.get(n, -1), None)) for n, row in enumerate(rows)]
+    return pairs + [(None, label) for label in free.values()]
 
 
 def _measured(
@@ -113,14 +134,19 @@ def _measured(
             labels.append(Label(example, text, fold))
         learned.append(Learned(cast(Column, column), labels, cells))
     found, wanted_rows = (np.array([pair[n] is not None for pair in held_out]) for n in (2, 3))
-    lines = calibrations(
-        [np.array(own.held_out, object)[found].tolist() for own in learned],
-        [(own.right & wanted_rows)[found] for own in learned],
-    )
-    learned = [
-        replace(own, held_out=[marked(line.of(cell), CHECK_BELOW) for cell in own.held_out])
-        for own, line in zip(learned, lines, strict=True)
+    groups = [
+        (own, np.flatnonzero(found & (np.array([bool(c.values) for c in own.held_out]) == filled)))
+        for own in learned
+        for filled in (False, True)
     ]
+    lines = calibrations(
+        [[own.held_out[n] for n in chosen] for own, chosen in groups],
+        [(own.right & wanted_rows)[chosen] for own, chosen in groups],
+    )
+    columns = [replace(c, calibrations=lines[2 * n :][:2]) for n, c in enumerate(items.columns)]
+    for n, (column, own) in enumerate(zip(columns, learned, strict=True)):
+        cells = [column.calibrations[bool(cell.values)].of(cell) for cell in own.held_out]
+        learned[n] = replace(own, held_out=[marked(cell, CHECK_BELOW) for cell in cells])
     right = np.all([own.right for own in learned], axis=0) & found & wanted_rows
     unmarked = ~np.any([[cell.check for cell in own.held_out] for own in learned], axis=0)
     matched, given, wanted_cells = sum(own.counts.sum(axis=0) for own in learned).tolist()
@@ -131,7 +157,4 @@ def _measured(
         "unmarked": float(100 * unmarked.sum() / max(found.sum(), 1)),
         "unmarked_right": float(100 * right[unmarked].mean()) if unmarked.any() else None,
     }
-    columns = [
-        replace(own, calibration=line) for own, line in zip(items.columns, lines, strict=True)
-    ]
     return LearnedItems(replace(items, columns=columns), learned, figures)

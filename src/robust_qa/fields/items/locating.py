@@ -46,7 +46,7 @@ class _Finder:
         for kind in set(tokens.kinds):
             mentions = tokens.text.mentions(kind)
             first, last = tokens.words.covering(mentions.places)
-            for n in np.flatnonzero(tokens.words.starts[first] == mentions.places[:, 0]):
+            for n in np.flatnonzero(tokens.words.starts[first] >= mentions.places[:, 0]):
                 self.index[kind, mentions.meanings[n]].append(tuple(range(first[n], last[n] + 1)))
         places_of = cache(self._places_of)
         self.places = [

@@ -36,6 +36,14 @@ class Tagger:
             scores += self.weights[self._rows[feature]]
         return scores
 
+    def chances(self, scores: np.ndarray, column: int, leaning: float) -> np.ndarray:
+        """[tokens, columns, roles], with the log odds of each cell in one column moved."""
+        moves = self.moves.copy()
+        moves[:, chain.state_of(column, 0) : chain.state_of(column, chain.INSIDE)] *= np.exp(
+            leaning
+        )
+        return chain.by_column(chain.chances(scores[:, None], moves)[0][:, 0])
+
 
 def states_of(rows: Sequence[Placed], length: int) -> np.ndarray:
     states = np.full(length, -1)

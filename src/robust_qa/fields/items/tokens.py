@@ -11,7 +11,8 @@ from robust_qa.fields.linear import hashed, log_bucket
 from robust_qa.fields.text import LETTERS, Text, Words
 from robust_qa.values import Kind, NumberKind
 
-TOKEN = re.compile(r"(\d+(?:[.,:/]\d+)*|[^\W\d_]+|[^\s|])")
+# A minus is left to the parser, so that a credit looks like the amounts that were labelled.
+TOKEN = re.compile(r"(\d+(?:[.,:/]\d+)*|[^\W\d_]+|(?!(?<!\S)[-−][$€£]?\d)[^\s|])")
 _FINE = 400  # steps across a page
 _NEARBY = 4  # numbers, among which a quantity, a price and their product stand
 
@@ -99,7 +100,14 @@ class Tokens(Layout):
         first, last = self.words.covering(self.text.mentions(kind := self._number_kind).places)
         sizes, role = self.text.mentions(kind).sizes, np.zeros(len(self.words), int)
         role[first] = role[last] = _roles_in_products(sizes)
-        return [*features, ("product", role), ("product and shape", role, self.words.shape)]
+        negative = np.zeros(len(role), bool)
+        negative[last] = sizes < 0
+        return [
+            *features,
+            ("negative", negative),
+            ("product", role),
+            ("product and shape", role, self.words.shape),
+        ]
 
     @property
     def _number_kind(self) -> Kind:
