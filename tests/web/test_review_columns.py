@@ -3,9 +3,11 @@
 import csv
 import json
 import random
+from collections import defaultdict
 from email.message import EmailMessage
 from textwrap import wrap
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 from playwright.sync_api import expect
@@ -34,6 +36,7 @@ from reviews import (
 from robust_qa import Reader, adapt
 from robust_qa.__main__ import main
 from robust_qa.adaptation.inputs import read_labels
+from robust_qa.files.tables import read_sheets
 from robust_qa.finetuning.settings import Adaptation
 from robust_qa.questions.labels import read_examples
 from robust_qa.task.examples import Status
@@ -201,6 +204,28 @@ def test_a_tables_line_items_are_decided_teach_the_proposals_and_come_back(
     assert found[1:] == [[*row, "yes"] for row in own[1:]] + [
         ["new.pdf", *row[1:], "no"] for row in lines
     ]
+
+
+@pytest.mark.parametrize("place", ["flat", "sheet"])
+def test_line_items_come_back_in_their_shape_also_for_a_file_that_is_gone(tmp_path, path, place):
+    own, lines = bills(folder := tmp_path / "old", 3, seed=4)
+    (folder / "2.pdf").unlink()
+    book, numbers = openpyxl.Workbook(), dict(own)
+    flat = [[name, numbers[name], *rest] for name, *rest in lines]
+    sheets = {"Sheet": flat} if place == "flat" else {"Sheet": own, "Goods": lines}
+    for title, rows in sheets.items():
+        sheet = book[title] if title in book else book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(table := tmp_path / "own.xlsx")
+    with reviewing(from_file(table, [folder], path, {}), path, Knowing(defaultdict(list))) as url:
+        until(lambda: get(f"{url}/api/grid")["counts"]["decided"] == 4)
+        (tmp_path / "back.xlsx").write_bytes(get(f"{url}/api/table.xlsx"))
+    back = read_sheets(tmp_path / "back.xlsx", lambda cells: "File" in cells)
+    for sheet, (headings, *rows) in zip(back, sheets.values(), strict=False):
+        assert sheet.header.cells == [*headings, "Confirmed"]
+        assert [row.cells for row in sheet.rows()] == [[*row, "yes"] for row in rows]
+    assert place == "flat" or back[1].name == "Goods"
 
 
 def mailed(name, folder):

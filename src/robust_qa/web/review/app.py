@@ -182,9 +182,12 @@ def review_app(background: Background) -> FastAPI:
         return [typed_value(own, over, kind, document) for own in typed]
 
     @app.put("/api/documents/{key}/{version}/cells/{number}")
-    def decide(item: Known, example: Asked, decision: Decision) -> Label | None:
+    def decide(item: Known, example: Asked, document: Shown, decision: Decision) -> Label | None:
+        label, kind = decision.label, background.kind(example.question)
+        if label and background.is_computed(example.question):  # its words are another column's
+            label = replace(label, values=tuple(placed(v, kind, document) for v in label.values))
         try:
-            label = worklist.decide(example, decision.label, decision.replaces)
+            label = worklist.decide(example, label, decision.replaces)
         except OSError as error:
             raise HTTPException(507, f"Not saved: {error.strerror}. Mend that and retry.") from None
         if worklist.is_finished(item):

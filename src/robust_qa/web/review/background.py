@@ -135,6 +135,9 @@ class Background:
             answers = given if all(map(is_yes_or_no, given)) else ()
         return sorted(answers, key=lambda answer: (not answer, answer.casefold()))
 
+    def is_computed(self, question: str) -> bool:
+        return getattr(self._field(question), "way", "") == "computed"
+
     def _labels(self, question: str) -> list[tuple[str, ...]]:
         return [example.values for example in self.worklist.labelled(question)]
 
