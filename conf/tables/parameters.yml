@@ -18,10 +18,13 @@ variants:
   no_reader: {title: No reader, without: [reader]}
   no_copies: {title: No copies, without: [copies]}
   no_doubts: {title: No doubts, without: [doubts]}
+  no_embedder: {title: No embedder, without: [embedder]}
+  no_spellings: {title: No spellings, without: [spellings]}
+  no_formulas: {title: No formulas, without: [formulas]}
 
 comparisons:
   parts:
     title: What does each part add?
-    variants: [default, no_reader, no_copies, no_doubts]
+    variants: [default, no_reader, no_copies, no_doubts, no_embedder, no_spellings, no_formulas]
 
 run: [parts]
