@@ -32,6 +32,11 @@ def test_yes_and_no_come_in_the_tables_spelling_with_their_sentence(yes, no, off
     assert "shared.embedder" not in stored(fitted.fields)[1]
 
 
+def test_a_no_that_rests_on_silence_has_no_evidence():
+    (value,) = fill(learn(pets()), lease(98))["Pets"].values
+    assert (value.value, value.text) == ("No", "")
+
+
 def test_several_spellings_of_yes_are_one_answer():
     rows = pets() | {lease(20, PETS): {"Pets": "y"}, lease(21): {"Pets": "NO"}}
     assert sorted(learn(rows).fields.columns["Pets"].answers) == ["No", "Yes"]

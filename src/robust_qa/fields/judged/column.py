@@ -10,10 +10,10 @@ import numpy as np
 
 from robust_qa.fields.column import Arrays, Cells
 from robust_qa.fields.judged.embedder import Embedder, stored_embedder
-from robust_qa.fields.judged.sentences import sentences_of
+from robust_qa.fields.judged.sentences import Sentences, sentences_of
 from robust_qa.fields.reading import SpanReader
 from robust_qa.fields.text import Text
-from robust_qa.tables.cells import Cell
+from robust_qa.tables.cells import Cell, Value
 from robust_qa.values import Kind
 
 YES = {"yes", "y", "x", "true", "1", "ja", "j", "oui", "si", "sí", "sì", "sim", "✓", "✔", "☒", "☑"}
@@ -66,13 +66,21 @@ class Judged:
         odds = cells @ (np.logaddexp.reduce(scores) * self.slopes) + self.biases
         chances = np.exp(odds - np.logaddexp.reduce(odds))
         best = (odds + cells @ self.leaning).argmax()
-        places = sentences_of(text).places[scores.argmax(axis=0)].tolist()
-        values = [text.value_at(a, *place) for a, place in zip(self.answers, places, strict=True)]
+        values = [self._value(text, *pair) for pair in zip(self.answers, scores.T, strict=True)]
         taken = tuple(values[n] for n in np.flatnonzero(cells[best]) if values[n].value)
         pairs = zip(values, (chances @ cells).tolist(), strict=True)
         choices = tuple(sorted(pairs, key=lambda choice: -choice[1]))
         confidence = float(chances[best])
         return Cell(name, self.heading, taken, confidence, False, choices=choices, is_list=is_list)
+
+    def _value(self, text: Text, answer: str, scores: np.ndarray) -> Value:
+        """A no may rest on silence: no sentence stands out, nor is the best one on the heading."""
+        own, best = sentences_of(text), scores.argmax()
+        stands_out = np.exp(scores - scores[best]).sum() < 2
+        is_on_heading = np.isin(own.terms[own.owners == best], Sentences(self.heading).stems).any()
+        if answer.casefold() in NO and not (stands_out or is_on_heading):
+            return Value(answer)
+        return text.value_at(answer, *own.places[best].tolist())
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         described = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
