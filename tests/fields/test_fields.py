@@ -95,7 +95,7 @@ def test_a_document_of_another_kind_or_one_that_cannot_be_read_is_marked(adapted
 def test_the_models_folder_holds_the_tables_names_but_no_other_text_and_no_pickle(adapted):
     for folder in (adapted.model, adapted.model.with_name("model-onnx")):
         with np.load(folder / "fields.npz", allow_pickle=False) as arrays:
-            assert all(array.dtype.kind in "buf" for array in arrays.values())
+            assert all(array.dtype.kind in "biuf" for array in arrays.values())
         assert "Birchmoor Freight Inc." in (folder / "fields.json").read_text()
         for path in folder.iterdir():
             assert not any(

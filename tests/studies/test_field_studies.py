@@ -26,7 +26,7 @@ def test_a_run_is_scored_as_score_scores_its_filled_table(field_study, tmp_path)
     expected = json.loads(command("score", *tables, "--json").stdout)
 
     scores = rows_of(pd.read_csv(field_study / RESULTS / "scores.csv"), **run, domain=ALL).iloc[0]
-    assert scores["questions"] == expected["cells"] == 15
+    assert scores["questions"] == expected["cells"] == 23
     assert scores["f1"] == pytest.approx(expected["f1"])
     assert scores["exact_match"] == pytest.approx(expected["cells_right"])
     assert 50 < scores["f1"] < 100 and scores["f1"] != pytest.approx(cells["f1"].mean())
@@ -41,7 +41,7 @@ def test_the_curve_counts_documents_and_has_the_summarys_f1(field_study):
     assert curve["F1"].tolist() == pytest.approx(summary["F1"].tolist())
     assert fields["Monthly rent cells right"].max() == 75  # the slip cannot be found
     page = (field_study / RESULTS / "report.html").read_text()
-    assert "15 cells of 4 documents" in page and ">EM<" not in page
+    assert "23 cells of 4 documents" in page and ">EM<" not in page
 
 
 def test_only_the_variant_with_the_reader_may_ask_it(field_study):
@@ -57,7 +57,7 @@ def test_a_run_that_was_stored_without_marks_is_scored_without_them(field_study)
         scored(true["evaluate/true"], own)[1].groupby("measure")["wanted"].sum()
         for own in (cells, cells.drop(columns=["check", "row", "table"]))
     )
-    assert (earlier["F1"], earlier["no check"], now["no check"]) == (now["F1"], 0, 15)
+    assert (earlier["F1"], earlier["no check"], now["no check"]) == (now["F1"], 0, 23)
 
 
 def test_the_catalog_has_the_texts_and_the_places_of_the_labels(field_study):
@@ -68,14 +68,15 @@ def test_the_catalog_has_the_texts_and_the_places_of_the_labels(field_study):
     text = texts.set_index("document")["text"]["alder.txt"]
     start = rows_of(places, document="alder.txt", field="Start").iloc[0]
     assert start["label"] == "2022-04-29" and "April" in text[start["start"] : start["end"]]
-    assert places["label"][places["start"].isna()].tolist() == ["9999"]
+    copied = places[~places["field"].isin(["End", "Subletting"])]
+    assert copied["label"][copied["start"].isna()].tolist() == ["9999"]
 
 
 def test_plan_reuses_the_finished_runs_and_counts_the_cells_of_new_ones(field_study, monkeypatch):
     monkeypatch.chdir(field_study)
     plan = command("plan", "--env", "own", "--params", "seeds=3").stdout
     assert "4 runs to train and 8 to reuse" in plan
-    assert plan.count(" 32 questions") == 2
+    assert plan.count(" 48 questions") == 2
 
 
 def test_the_interval_is_that_of_resampling_documents():

@@ -104,7 +104,7 @@ def test_a_run_fills_the_table_that_adapt_and_answer_do_and_scores_it_as_score_d
 def test_the_report_has_each_sets_measures_with_intervals_and_its_cpu_time(sets):
     measures = pd.read_csv(sets.results("tables") / "tables/variants-measures.csv")
     by_set = measures.groupby("set")["measure"].agg(set)
-    assert {"F1", "no check"} <= by_set["leases"] <= {"F1", "no check", "of those right"}
+    assert by_set["leases"] - {"of those right"} == {"F1", "yes or no", "no check"}
     assert {"yes or no", "item rows", "item cells"} < by_set["orders"]
     assert (measures["low"] < measures["high"]).all()
     assert measures["mean"].between(measures["low"], measures["high"]).all()

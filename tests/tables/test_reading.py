@@ -174,9 +174,9 @@ def test_a_share_that_lost_its_percent_sign_is_restored(folder):
     ],
 )
 def test_a_workbook_teaches_what_the_plain_table_does(cases, name):
+    copied = pd.read_csv(LEASES / "old.csv", dtype=str).drop(columns=["End", "Subletting"])
     plain, table = (
-        read_field_table(path, LEASES / "old")
-        for path in (LEASES / "old.csv", cases / "tables" / name)
+        read_field_table(own, LEASES / "old") for own in (copied, cases / "tables" / name)
     )
     assert (labels(table), table.headings, table.items) == (labels(plain), plain.headings, None)
     assert ("Hidden sheets were skipped: old draft." in table.notes) == ("hidden" in name)
