@@ -41,6 +41,7 @@ def placed(kind: Kind, value: str, text: str) -> list[str]:
     [
         "11th day of December, 2014",
         "11 th  day\nof December 2014",
+        "11t h day of December, 2014",  # a raised ending, as some PDFs give it
         "eleventh day of December, 2014",
         "Dec. 11 2014",
         "December\n11th , 2014",

@@ -17,7 +17,7 @@ from robust_qa.values.tokens import DASH, DASHES, LETTER, ending_at
 
 _START = r"(?=\d)(?<!\d)(?<!\d[.,/])"
 _GAP = r"[\s_,./|\-–]{0,8}"
-_DAY = r"(?P<d>[0-3]?\d)(?!\d)(?:\s?(?P<th>st|nd|rd|th)|er|º|°)?"
+_DAY = r"(?P<d>[0-3]?\d)(?!\d)(?:\s?(?P<th>s ?t|[nr] ?d|t ?h)|er|º|°)?"
 _MONTH = r"(?P<name>[^\W\d_]{3,12}+)"
 _OF = r"(?:(?:day|d[ií]as?)\s*)?(?:d[eo]l? m[eê]s\s)?(?:(?:of|de)\s)?"
 _LONG_YEAR = r"(?P<y>(?:1\d|2[01])\d\d)"
