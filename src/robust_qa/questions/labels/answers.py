@@ -58,7 +58,7 @@ def _table(asked: Sequence[Asked], answers: Sequence[Mapping[str, Any]]) -> Tabl
         for row in rows or [_row_of(example)]:
             given.append(_users_cells(row, example, names))
             predicted.append(prediction | {"confirmed": ""})
-    users_columns, _ = table_of(given, first=["id"])
+    users_columns = ["id", *(name for cells in given for name in cells)]
     to_fill_in = {} if "answer" in names else {"answer": ""}
     merged = [a | b | to_fill_in for a, b in zip(given, predicted, strict=True)]
     return table_of(merged, users_columns)
