@@ -31,7 +31,7 @@ def tables_in(pages: list[list[Phrase]]) -> Iterator[list[list[Line]]]:
     for page, phrases in enumerate(pages, 1):
         lines, tables, start = _levels(phrases), [], 0
         while start < len(lines):
-            line, columns, end = lines[start], [], start + 1
+            line, columns, end = lines[start], list[Column](), start + 1
             if _is_heading(line):
                 columns, end = _columns(lines, start + 1, [])
                 columns = _headed(columns, line, start)
