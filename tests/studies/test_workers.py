@@ -22,7 +22,8 @@ from kedro.framework.hooks import hook_impl
 class Noting:
     @hook_impl
     def after_node_run(self, node, catalog):
-        assert catalog.load("params:study").name == "small" and catalog.load("examples")
+        if "train" in node.tags:  # neither is an input of this node
+            assert catalog.load("params:study").name == "small" and catalog.load("examples")
         with open("nodes.txt", "a") as file:
             print(node.name, file=file)
 
