@@ -32,6 +32,7 @@ from reviews import (
     until,
     values,
 )
+from servers import call
 
 from robust_qa import Reader, adapt
 from robust_qa.__main__ import main
@@ -105,6 +106,34 @@ def test_a_first_no_is_not_placed_on_a_stray_word_and_the_next_gets_a_button(tmp
         press(page, "Enter")
         assert saved(path) == {"Pets allowed?": []}
         assert values(look(page)) == ["No"] and page.inner_text(".choices span") == "No"
+
+
+def test_a_computed_cell_is_saved_without_the_words_of_the_column_that_it_follows_from(
+    leases_model, path, visit
+):
+    reader = Reader.load(leases_model)
+    source = from_fields(reader.fields, [LEASES / "old/alder.txt"], path)
+    with reviewing(source, path, reader) as url:
+        proposed(opened(url))
+        page = look(visit(f"{url}/#{source.items[0].key}"))
+        page.click("#fields h2:text('End')")
+        assert values(page) == ["2024-04-28"] and "2022" in highlighted(page)[0]
+        press(page, "Enter")
+    assert saved(path) == {"End": []} and json.loads(path.read_text())["values"] == ["2024-04-28"]
+
+
+def test_a_selected_name_takes_the_tables_spelling(tmp_path, path):
+    (folder := tmp_path / "bills").mkdir()
+    names = ["Tarn Timber", "Fell Stone", "Moss Glass"] * 4
+    for number, name in enumerate(names):
+        (folder / f"{number}.txt").write_text(f"From: {name}, Ltd.\nBill {number} is due.")
+    rows = [[f"{number}.txt", f"{name} Ltd"] for number, name in enumerate(names)]
+    table = write_rows(tmp_path / "table.csv", [["File", "Supplier"], *rows])
+    reader = adapt(table, tmp_path / "out", documents=folder, **QUICK).reader
+    with reviewing(from_fields(reader.fields, [folder / "0.txt"], path), path, reader) as url:
+        proposed(cells := opened(url))
+        (found,) = call(f"{cells}/0/values", {"text": "Tarn Timber, Ltd.", "start": 6})[1]
+    assert found["value"] == "Tarn Timber Ltd"
 
 
 def bills(folder, count, seed):

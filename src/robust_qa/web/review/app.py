@@ -171,7 +171,7 @@ def review_app(background: Background) -> FastAPI:
         over = Value(draft.value, encodable(draft.text), draft.start, draft.start + len(draft.text))
         if draft.typed is None:
             read = kind.read(document.text, over.start, over.end).value if source.fields else ""
-            return [span_value(over.text, over.start, read)]
+            return background.spelled(example.question, [span_value(over.text, over.start, read)])
         typed = split_cell(encodable(draft.typed))
         if typed and source.columns(example.question):
             typed = (SEPARATOR.join(typed),)
@@ -184,7 +184,7 @@ def review_app(background: Background) -> FastAPI:
     @app.put("/api/documents/{key}/{version}/cells/{number}")
     def decide(item: Known, example: Asked, document: Shown, decision: Decision) -> Label | None:
         label, kind = decision.label, background.kind(example.question)
-        if label and background.is_computed(example.question):  # its words are another column's
+        if label and background.has_other_words(example.question):
             label = replace(label, values=tuple(placed(v, kind, document) for v in label.values))
         try:
             label = worklist.decide(example, label, decision.replaces)

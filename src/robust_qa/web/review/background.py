@@ -13,12 +13,15 @@ from threading import Condition, Thread
 from robust_qa.documents import Document
 from robust_qa.errors import UserError
 from robust_qa.fields.column import Column
+from robust_qa.fields.computed import Computed
+from robust_qa.fields.constant import Constant
 from robust_qa.fields.filling import row_of
 from robust_qa.fields.items.model import Items
+from robust_qa.fields.listed import Listed
 from robust_qa.fields.model import Fields
 from robust_qa.fields.reading import question_for
 from robust_qa.reader import Reader
-from robust_qa.tables.cells import Cell
+from robust_qa.tables.cells import Cell, Value
 from robust_qa.tables.reading import FieldTable
 from robust_qa.task.examples import Example
 from robust_qa.values import Kind, learn_kind
@@ -135,8 +138,16 @@ class Background:
             answers = given if all(map(is_yes_or_no, given)) else ()
         return sorted(answers, key=lambda answer: (not answer, answer.casefold()))
 
-    def is_computed(self, question: str) -> bool:
-        return getattr(self._field(question), "way", "") == "computed"
+    def has_other_words(self, question: str) -> bool:
+        """Whether a proposal's words are only its grounds, and not where its value stands."""
+        return isinstance(self._field(question), Computed | Constant)
+
+    def spelled(self, question: str, values: list[Value]) -> list[Value]:
+        """A name that the table has, as it has it."""
+        field, cell = self._field(question), Cell("", question, tuple(values))
+        return (
+            list(field.respelled(cell).values) if values and isinstance(field, Listed) else values
+        )
 
     def _labels(self, question: str) -> list[tuple[str, ...]]:
         return [example.values for example in self.worklist.labelled(question)]
