@@ -145,6 +145,17 @@ def test_a_wrapped_cell_is_found_under_its_start_and_a_one_in_its_column():
     assert second == {0: (9, 10, 11), 1: (12,)}
 
 
+def test_a_column_that_is_not_printed_stays_empty_and_marked(monkeypatch):
+    monkeypatch.setattr("robust_qa.fields.items.tagger._STEPS", 60)
+    bought = {f"{n}.txt": [item("Lime", n, 4), item("Sand", 2, n + 0.5)] for n in range(1, 9)}
+    rows = {name: [row | {"Account": "Materials"} for row in own] for name, own in bought.items()}
+    table = ItemTable([*HEADINGS, "Account"], rows, ItemShape("file", []))
+    items = learn_items(table, {name: bill(own, name) for name, own in bought.items()}).items
+    cells = items.fill(Text(bill(bought["3.txt"])))
+    accounts = [(cell.text, cell.confidence < 0.9) for cell in cells if cell.field == "Account"]
+    assert accounts == [("", True)] * 2
+
+
 def test_items_that_stand_nowhere_are_refused():
     documents = {f"{n}.txt": bill([item("Lime", n, 4)], f"{n}.txt") for n in range(1, 6)}
     table = ItemTable(
