@@ -84,3 +84,12 @@ def test_names_under_signatures_are_no_wrapped_cells(canvas, lines):
     rows = [["By", "Ada Quist", "By", "Bo Lund"], ["Its", "Owner", "Its", "Agent"]]
     draw(canvas, rows, step=12)
     assert lines() == [" | ".join(row) for row in rows]
+
+
+def test_headings_that_nearly_touch_keep_their_columns(canvas, lines):
+    rows = [["Day", "Details", "Credit", "Balance"], ["3 May", "Rent", "75.00", "625.00"]]
+    draw(canvas, [row[:2] for row in rows])
+    for top, row in zip((700, 682), rows, strict=True):
+        canvas.drawRightString(300, top, row[2])
+        canvas.drawRightString(343, top, row[3])
+    assert lines() == [" | ".join(row) for row in rows]

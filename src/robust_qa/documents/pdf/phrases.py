@@ -91,8 +91,10 @@ def _are_ruled(close: np.ndarray, boxes: np.ndarray, paths: np.ndarray) -> np.nd
     ruled = np.zeros(len(close), bool)
     before, after = boxes[close], boxes[close + 1]
     for place in np.unique(sides.round()).tolist():
-        own, at = sides.round() == place, np.flatnonzero(abs(after[:, 0] - place) < 10)
-        at = at[(before[at, 2] - 1.5 < place) & (place < after[at, 0] + 1.5)]
+        at = np.flatnonzero((before[:, 2] - 1.5 < place) & (place < after[:, 0] + 1.5))
+        if not len(at):
+            continue
+        own = sides.round() == place
         middle, size = after[at, 1::2].mean(axis=1)[:, None], after[at, 3] - after[at, 1]
         # The frame around one word is no rule.
         is_long = np.ptp([*top[own], *bottom[own]]) > 2 * size

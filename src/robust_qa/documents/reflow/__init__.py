@@ -70,8 +70,10 @@ def _reflow(pages: Sequence[Page]) -> tuple[str, tuple[int, ...], np.ndarray]:
 
 
 def _lines(phrases: list[Phrase], tables: list[list[Line]], page: int) -> list[Line]:
-    in_tables = {phrase for row in chain(*tables) for phrase in row.phrases}
-    lines = in_reading_order(drawn_lines([own for own in phrases if own not in in_tables], page))
+    in_tables = {phrase.first for row in chain(*tables) for phrase in row.phrases}
+    lines = in_reading_order(
+        drawn_lines([own for own in phrases if own.first not in in_tables], page)
+    )
     for rows in tables:
         at = next((n for n, line in enumerate(lines) if line.bottom > rows[0].bottom), len(lines))
         lines[at:at] = rows

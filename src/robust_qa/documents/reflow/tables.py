@@ -100,7 +100,18 @@ def _headed(columns: list[Column], heading: list[Phrase], line: int) -> list[Col
         met = _met(free, phrase) or [
             own for own in free if phrase.left < own.left and own.right < reach
         ]
-        columns = _joined(columns, met, phrase, line) or _joined(columns, met[:1], phrase, line)
+        if joined := _joined(columns, met, phrase, line):
+            columns = joined
+            continue
+        # Headings may stand closer than their columns: each takes its share of the words.
+        words = list(re.finditer(r"\S+", phrase.text))
+        share = len(words) if len(words) % len(met) else len(words) // len(met)
+        for own, at in zip(met, range(0, len(words), share), strict=False):
+            start, end = words[at].start(), words[at + share - 1].end()
+            text, first = phrase.text[start:end], phrase.first + start
+            own.cells[line] = phrase._replace(
+                text=text, first=first, left=own.left, right=own.right
+            )
     return columns if sum(line not in own.cells for own in columns) <= 1 + len(columns) // 8 else []
 
 
