@@ -27,7 +27,12 @@ def test_a_run_is_scored_as_score_scores_its_filled_table(field_study, tmp_path)
 
     scores = rows_of(pd.read_csv(field_study / RESULTS / "scores.csv"), **run, domain=ALL).iloc[0]
     assert scores["questions"] == expected["cells"] == 23
-    assert scores["f1"] == pytest.approx(expected["f1"])
+    # A study gives yes or no a measure of its own.
+    pd.read_csv(tables[0], dtype=str).drop(columns="Subletting").to_csv(
+        values := tmp_path / "values.csv", index=False
+    )
+    of_values = json.loads(command("score", values, tables[1], "--json").stdout)
+    assert scores["f1"] == pytest.approx(of_values["f1"])
     assert scores["exact_match"] == pytest.approx(expected["cells_right"])
     assert 50 < scores["f1"] < 100 and scores["f1"] != pytest.approx(cells["f1"].mean())
 

@@ -49,6 +49,8 @@ class Listed(Copied):
             return replace(cell, values=(Value(*names),), check=True)
         if names.issuperset(values):
             return cell
+        if len(names) > 1:  # the table will hardly spell it so
+            cell = replace(cell, confidence=cell.confidence / 10)
         return replace(cell, check=True, reason=f"{cell.reason or ''} {_NEW}".strip())
 
 
