@@ -97,8 +97,8 @@ class Computed:
 
     @classmethod
     def restored(cls, described: dict[str, Any], arrays: Arrays) -> "Computed":
-        kind, formula = stored_kind(described["kind"]), Formula(*described["formula"])
-        return cls(**described | {"kind": kind, "formula": formula})
+        kind, formula = stored_kind(described.pop("kind")), Formula(*described.pop("formula"))
+        return cls(kind=kind, formula=formula, **described)
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Constant:
 
     @classmethod
     def restored(cls, described: dict[str, Any], arrays: Arrays) -> "Constant":
-        return cls(**described | {"kind": stored_kind(described["kind"])})
+        return cls(kind=stored_kind(described.pop("kind")), **described)
 
 
 def learn_constant(heading: str, labels: Sequence[Label]) -> Learned:

@@ -30,7 +30,7 @@ def with_formulas(
             kinds[heading] = kind
             for label, cell in zip(own, cells, strict=True):
                 rows[label.text][heading] = kind, kind.meaning_of_cell(*cell) if cell else ""
-    known = {h: own for h in printed if h in kinds and isinstance(own := outcomes[h], Learned)}
+    known = {h: one for h in printed if h in kinds and isinstance(one := outcomes[h], Learned)}
     held_out: dict[Text, dict[str, Cell]] = defaultdict(dict)
 
     def keep(learned: Learned) -> None:

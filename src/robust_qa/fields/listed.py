@@ -46,7 +46,7 @@ class Listed(Copied):
             return cell
         names = set(self.spellings.values())
         if not values and len(names) == 1 and not self.optional:
-            return replace(cell, values=(Value(*names),), check=True)
+            return replace(cell, values=(Value(names.pop()),), check=True)
         if names.issuperset(values):
             return cell
         if len(names) > 1:  # the table will hardly spell it so

@@ -46,7 +46,7 @@ def _best_way(heading: str, labels: Sequence[Label], without: Sequence[str]) -> 
     counts = Counter(value for label in alike for value in label.values)
     is_yes_or_no = bool(counts) and {answer.casefold() for answer in counts} <= YES | NO
     is_text = 2 * sum(kind_name(value) == "text" for value in counts) > len(counts)
-    tried = [] if is_yes_or_no else [learn_copied(heading, labels, without)]
+    tried: list[Learned | str] = [] if is_yes_or_no else [learn_copied(heading, labels, without)]
     if not any(map(_is_printed, tried)):
         if len({label.values for label in alike}) == len(counts) == 1:
             return learn_constant(heading, alike)

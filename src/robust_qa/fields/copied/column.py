@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -181,7 +181,7 @@ class Copied:
         return described | {"kind": self.kind.stored(), "doubts": asdict(self.doubts)}, arrays
 
     @classmethod
-    def restored(cls, described: dict[str, Any], arrays: Arrays) -> "Copied":
+    def restored(cls, described: dict[str, Any], arrays: Arrays) -> Self:
         parts: dict[str, Any] = {name: arrays[name].reshape(TABLE) for name in ("search", "ranker")}
         parts |= {
             "seen": frozenset(arrays["seen"].tolist()),

@@ -90,4 +90,4 @@ class Judged:
     @classmethod
     def restored(cls, described: dict[str, Any], arrays: Arrays) -> "Judged":
         embedder = stored_embedder(arrays) if len(arrays["directions"]) else None
-        return cls(**described, **{name: arrays[name] for name in _ARRAYS}, embedder=embedder)
+        return cls(**described | {name: arrays[name] for name in _ARRAYS}, embedder=embedder)
