@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from robust_qa.hf_pipeline import pipeline
     from robust_qa.reader import Reader
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["Reader", "adapt", "fit", "pipeline", "read_document"]
 _HOMES = {
     "Reader": "reader",

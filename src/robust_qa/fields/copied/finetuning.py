@@ -33,7 +33,7 @@ _TARGETS = 6  # labels of a window, among which its values share evenly
 
 @dataclass(frozen=True)
 class FoldSoup(Finetuned):
-    """The mean of the folds' weights, which saves a last run on all documents."""
+    """The last run, on all documents, goes on from the mean of the folds' weights."""
 
     fold_of: np.ndarray = field(default_factory=lambda: np.empty(0))  # each training window
     _by_fold: dict[int, Weights] = field(default_factory=dict)
@@ -78,8 +78,11 @@ class FoldSoup(Finetuned):
     def _trained(self) -> PreTrainedModel:
         folds = [self._without(fold) for fold in np.unique(self.fold_of).tolist()]
         model = self._with({n: torch.stack([own[n] for own in folds]).mean(0) for n in folds[0]})
-        vars(model).pop("frozen_outputs", None)
+        del folds
         self._by_fold.clear()
+        assert self.training is not None
+        finetune_and_merge(model, self.training, self.start.recipe, name="all documents")
+        vars(model).pop("frozen_outputs", None)
         return model
 
 

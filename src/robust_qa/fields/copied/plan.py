@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 _WORTH_TRYING = 0.15  # the share of a column's cells that are wrong, though their values are there
 _LEAST_SAY = 0.15
-_FEWEST_STEPS, _MOST_EPOCHS = 28, 7
-_FROZEN = 0.66  # the least share of the blocks that do not learn
+_FEWEST_STEPS, _MOST_EPOCHS = 20, 5
+_FROZEN = 0.66  # the least share of the blocks that do not learn, where the words know much
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Plan:
     epochs: int
     folds: int
     small: bool = False  # the smaller start
+    deep: bool = False  # the words' F1 is under 50, as in prose, so more blocks learn
 
 
 def can_gain(learned: LearnedCopy) -> bool:
@@ -36,28 +37,28 @@ def can_gain(learned: LearnedCopy) -> bool:
 
 
 def epochs_for(cells: int, settings: Adaptation) -> int:
-    """More than the recipe's, as there is a column's habit to learn, and most for a short table."""
+    """For each fold, and again for all documents. A short table gets more than the recipe's."""
     recipe = settings.recipe
     if not recipe.epochs:
         return 0
     steps = math.ceil(cells / recipe.batch_size)
-    return max(recipe.epochs + 1, min(math.ceil(_FEWEST_STEPS / steps), _MOST_EPOCHS))
+    return max(recipe.epochs, min(math.ceil(_FEWEST_STEPS / steps), _MOST_EPOCHS))
 
 
 def settings_for(plan: Plan, settings: Adaptation) -> Adaptation:
     if plan.small:
         settings = replace(settings, starts=settings.starts[:1]).with_small_start()
-    validation = replace(settings.validation, frozen=max(settings.validation.frozen, _FROZEN))
-    # Half as many blocks learn as for questions, and so take longer steps.
-    rate = 2 * settings.recipe.learning_rate
+    frozen = max(settings.validation.frozen, 0 if plan.deep else _FROZEN)
+    validation = replace(settings.validation, frozen=frozen)
+    rate = 2 * settings.recipe.learning_rate  # as the steps are few
     recipe = replace(settings.recipe, epochs=plan.epochs, learning_rate=rate)
     return replace(settings, validation=validation, recipe=recipe)
 
 
 def reader_seconds(start: "Start", lengths: np.ndarray, plan: Plan, speed: "Speed") -> float:
     learning = 1 - len(start.recipe.freeze) / start.architecture.blocks
-    # A pass forward and back is three forward, and each window is in all folds but one.
-    passes = 2 + 3 * learning * plan.epochs * (plan.folds - 1)
+    # A pass forward and back is three forward, and about half of the text is trained on.
+    passes = 2 + 1.5 * learning * plan.epochs * plan.folds
     return passes * speed.prediction(start.architecture, lengths, False, start.fast)
 
 
@@ -78,7 +79,9 @@ def read_where_it_helps(
         return total
 
     epochs = epochs_for(sum(len(own.labels) for own in columns), settings)
-    plans: list[Plan | None] = [Plan(epochs, min(settings.validation.folds, 3)), Plan(epochs, 2)]
+    matched, given, wanted = np.concatenate([own.counts for own in columns]).sum(axis=0)
+    best = Plan(epochs, min(settings.validation.folds, 3), deep=bool(4 * matched < given + wanted))
+    plans: list[Plan | None] = [best, Plan(epochs, 2)]
     plans += [*(Plan(fewer, 2, small=True) for fewer in range(epochs, -1, -1)), None]
     basis = [[label.example for label in own.labels] for own in columns], settings
     plan = budget.first_within(plans, seconds, basis) if budget else plans[0]
