@@ -90,4 +90,5 @@ class Judged:
     @classmethod
     def restored(cls, described: dict[str, Any], arrays: Arrays) -> "Judged":
         embedder = stored_embedder(arrays) if len(arrays["directions"]) else None
-        return cls(**described | {name: arrays[name] for name in _ARRAYS}, embedder=embedder)
+        parts: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
+        return cls(**described, **parts, embedder=embedder)
