@@ -12,7 +12,7 @@ from robust_qa.fields.items.tokens import Tokens
 from robust_qa.fields.linear import TABLE
 
 _WINDOW, _WINDOWS_AT_ONCE = 96, 12  # tokens, and windows
-_STEPS = 400
+_STEPS = 400  # and up to twice as many for long documents
 _RATE, _DAMPING = 0.04, 30  # a rare feature takes small steps
 _DROPOUT = 0.6  # or the features of one layout would leave nothing to learn for the general ones
 
@@ -80,7 +80,7 @@ def _shared(columns: int) -> np.ndarray:
 
 
 def fit_tagger(documents: Sequence[tuple[Tokens, np.ndarray]], columns: int, seed: int) -> Tagger:
-    """By AdaGrad on windows of the documents and their states, so that length costs no time."""
+    """By AdaGrad on windows of the documents and their states, so that the time has a bound."""
     from scipy import sparse
 
     random, shared = np.random.default_rng(seed), _shared(columns)
@@ -92,7 +92,8 @@ def fit_tagger(documents: Sequence[tuple[Tokens, np.ndarray]], columns: int, see
     np.add.at(counts, (np.roll(states, 1), states), 1)
     shares = (counts + 0.1) / (counts + 0.1).sum(axis=1, keepdims=True)
     moves = 0.7 * np.log(shares) - 3 * (counts == 0)  # the order that the labelled rows have
-    middles = random.choice(len(states), (_STEPS, _WINDOWS_AT_ONCE, 1), p=_attention(documents))
+    steps = int(_STEPS * np.clip(len(states) / 20_000, 1, 2))
+    middles = random.choice(len(states), (steps, _WINDOWS_AT_ONCE, 1), p=_attention(documents))
     for step, middle in enumerate(middles):
         windows = (middle + np.arange(_WINDOW) - _WINDOW // 2).T % len(states)
         right, numbers = one_hot[states[windows]], features[windows.ravel()]
@@ -106,7 +107,7 @@ def fit_tagger(documents: Sequence[tuple[Tokens, np.ndarray]], columns: int, see
         scores[[0, -1]] = 60 * right[[0, -1]]  # a window's ends are known
         expected, expected_moves = chain.chances(scores, np.exp(moves))
         errors = (expected.astype(np.float32) - right).reshape(len(numbers), -1)
-        slopes, rate = matrix.T @ (errors @ shared.T), _RATE * min(1, 2 - 2 * step / _STEPS)
+        slopes, rate = matrix.T @ (errors @ shared.T), _RATE * min(1, 2 - 2 * step / steps)
         squares[used] += slopes**2
         weights[used] -= rate * slopes / np.sqrt(squares[used] + _DAMPING)
         slopes = expected_moves - np.tensordot(right[:-1], right[1:], ([0, 1], [0, 1]))
