@@ -1,5 +1,7 @@
 """A linear-chain conditional random field over a document's tokens."""
 
+from typing import Any
+
 import numpy as np
 
 # A token is outside the items, or has one of these roles for one column.
@@ -8,7 +10,7 @@ OPENS_ROW, OPENS_CELL, INSIDE, JUST_PAST, PAST = ROLES = range(5)
 IN_CELL = slice(OPENS_ROW, INSIDE + 1)
 
 
-def state_of(column: int, role: int) -> int:
+def state_of(column: Any, role: Any) -> Any:
     return OUTSIDE + column * len(ROLES) + role
 
 

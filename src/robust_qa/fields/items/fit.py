@@ -140,7 +140,7 @@ def _measured(
         for filled in (False, True)
     ]
     lines = calibrations(
-        [[own.held_out[n] for n in chosen] for own, chosen in groups],
+        [[own.held_out[n] for n in chosen.tolist()] for own, chosen in groups],
         [(own.right & wanted_rows)[chosen] for own, chosen in groups],
     )
     columns = [replace(c, calibrations=lines[2 * n :][:2]) for n, c in enumerate(items.columns)]
@@ -149,7 +149,7 @@ def _measured(
         learned[n] = replace(own, held_out=[marked(cell, CHECK_BELOW) for cell in cells])
     right = np.all([own.right for own in learned], axis=0) & found & wanted_rows
     unmarked = ~np.any([[cell.check for cell in own.held_out] for own in learned], axis=0)
-    matched, given, wanted_cells = sum(own.counts.sum(axis=0) for own in learned).tolist()
+    matched, given, wanted_cells = np.sum([own.counts for own in learned], axis=(0, 1)).tolist()
     figures = {
         "rows": int(wanted_rows.sum()),
         "rows_f1": float(200 * right.sum() / (found.sum() + wanted_rows.sum())),

@@ -40,14 +40,16 @@ def _near(places: list[Place], at: int) -> list[Place]:
 class _Finder:
     def __init__(self, tokens: Tokens, items: Sequence[Item]) -> None:
         self.tokens, self.codes = tokens, _codes(tokens.words)
-        self.index = defaultdict(list)  # the places of each token, and of each date or number
+        self.index: dict[object, list[Place]] = defaultdict(list)  # by token, date or number
         for at, code in enumerate(self.codes):
             self.index[code].append((at,))
         for kind in set(tokens.kinds):
             mentions = tokens.text.mentions(kind)
             first, last = tokens.words.covering(mentions.places)
             for n in np.flatnonzero(tokens.words.starts[first] >= mentions.places[:, 0]):
-                self.index[kind, mentions.meanings[n]].append(tuple(range(first[n], last[n] + 1)))
+                self.index[kind, mentions.meanings[int(n)]].append(
+                    tuple(range(first[n], last[n] + 1))
+                )
         places_of = cache(self._places_of)
         self.places = [
             {n: found for n, value in item.items() if value and (found := places_of(n, value))}

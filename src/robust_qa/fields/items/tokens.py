@@ -28,7 +28,7 @@ class Tokens(Layout):
         words, gap = self.words, self.gap
         word, shape, after = words.word, words.shape, at_offset(gap, 1)
         form = shape + gap.astype(np.uint64)
-        features = [("word", word), ("stem", words.stem * np.isin(shape, LETTERS))]
+        features: list[tuple] = [("word", word), ("stem", words.stem * np.isin(shape, LETTERS))]
         features += [("gaps", gap, after), ("form", form, after), ("word and gap", word, gap)]
         for offset in (-3, -2, -1, 1, 2, 3):
             features.append((f"word {offset}", at_offset(word, offset)))
