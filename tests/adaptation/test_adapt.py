@@ -17,8 +17,9 @@ from transformers import AutoModelForQuestionAnswering
 import robust_qa
 from robust_qa import fit
 from robust_qa.__main__ import main
-from robust_qa.adaptation import export, procedure, starts
+from robust_qa.adaptation import export, procedure
 from robust_qa.errors import UserError
+from robust_qa.finetuning import starts
 from robust_qa.finetuning.settings import Adaptation
 from robust_qa.locations import SHIPPED
 from robust_qa.model.speed import Speed

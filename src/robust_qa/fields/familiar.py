@@ -46,6 +46,8 @@ class Familiar:
 
     def parts(self, text: Text) -> list[Text]:
         """If some later lines read like a document's opening: what is before, and what follows."""
+        if len(text.words) < 2 * _OPENING:
+            return []
         lines = text.words.line_starts[:-1]
         lines = lines[(lines > 1.5 * _OPENING) & (lines < len(text.words) - _OPENING)]
         scores = _openings(text, self.opening)[lines]

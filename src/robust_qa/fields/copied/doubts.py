@@ -54,7 +54,8 @@ def later_lines(
 
     By the sign that it gives: it is only "there", it "names" the column, it comes "last", or both.
     """
-    words, found = text.words, {}
+    words = text.words
+    found: dict[str, tuple[int, int]] = {}
     is_pair = text.is_letters & np.roll(text.is_letters, -1) & (np.diff(words.line, append=-1) == 0)
     is_new = ~known[text.pairs.numbers] & np.stack([text.is_letters, is_pair], axis=1)
     names = question_match(words, heading) > 0

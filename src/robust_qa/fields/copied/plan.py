@@ -65,7 +65,7 @@ def reader_seconds(start: "Start", lengths: np.ndarray, plan: Plan, speed: "Spee
 def read_where_it_helps(
     columns: Sequence[LearnedCopy], settings: Adaptation, device: str | None, budget: Budget | None
 ) -> tuple[list[LearnedCopy], dict]:
-    """The columns in which a reader has earned a say, and that reader as the arguments of `Fitted`."""
+    """The columns in which a reader earns a say, and that reader as arguments of `Fitted`."""
     from robust_qa.fields.copied.finetuning import add_reader, probes_of, splices_of
     from robust_qa.finetuning.starts import load_starts
 
