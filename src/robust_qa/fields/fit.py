@@ -28,6 +28,7 @@ from robust_qa.task.examples import Example, Status, shuffle_key
 FOLDS = 6  # the reader's folds are made of these
 FEWEST_DOCUMENTS = 4
 _MOSTLY = 0.8
+_MORE_ROWS = 0.4  # log odds, for the third of the rows that each of the reader's folds lacks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +131,10 @@ def _calibrated(table: FieldTable, outcomes: Outcomes, reads: bool) -> tuple[Fie
         )
     columns = list(learned.values())
     lines = calibrations([own.held_out for own in columns], [own.right for own in columns])
+    lines = [
+        replace(line, intercept=line.intercept + _MORE_ROWS) if _gains_from_rows(own) else line
+        for line, own in zip(lines, columns, strict=True)
+    ]
     cells = [list(map(line.of, own.held_out)) for line, own in zip(lines, columns, strict=True)]
     threshold = check_below(np.array([c.confidence for own in cells for c in own if not c.check]))
     texts = list({label.text: None for own in columns for label in own.labels})
@@ -146,3 +151,10 @@ def _calibrated(table: FieldTable, outcomes: Outcomes, reads: bool) -> tuple[Fie
         replace(own, held_out=[marked(cell, threshold) for cell in own_cells])
         for own, own_cells in zip(columns, cells, strict=True)
     ]
+
+
+def _gains_from_rows(learned: Learned) -> bool:
+    """A column with a reader, unless it is mostly wrong and so is owed no benefit of the doubt."""
+    matched, given, wanted = learned.counts.sum(axis=0)
+    reads = isinstance(learned.column, Copied) and learned.column.with_reader is not None
+    return reads and 4 * matched > given + wanted

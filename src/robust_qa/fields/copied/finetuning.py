@@ -27,7 +27,6 @@ from robust_qa.model.training.merge import Weights, finetune_and_merge
 from robust_qa.task.examples import Answer, Example, Status
 from robust_qa.task.windows import Windows
 
-RIVALS = 2  # excerpts that the reader learns from, besides those with the values
 _TARGETS = 6  # labels of a window, among which its values share evenly
 
 
@@ -95,14 +94,17 @@ def splices_of(columns: Sequence[LearnedCopy], most: int | None = None) -> list[
 
 
 def add_reader(
-    columns: Sequence[LearnedCopy], start: Start, folds: int
+    columns: Sequence[LearnedCopy], start: Start, folds: int, rivals: int | None
 ) -> tuple[list[LearnedCopy], Finetuned]:
-    """Cross-validate the reader, and let it have its say. With no epochs it is not finetuned."""
+    """Cross-validate the reader, and let it have its say. With no epochs it is not finetuned.
+
+    It learns from the values' excerpts and this many others, or else from all that it will be shown.
+    """
     labels = [label for own in columns for label in own.labels]
     ranked, splices = [one for own in columns for one in own.ranked], splices_of(columns)
     windows = windows_of(splices, start.tokenizer, start.settings.windows)
     if start.recipe.epochs:
-        shown = list(map(_shown, splices_of(columns, RIVALS), labels, ranked))
+        shown = list(map(_shown, splices_of(columns, rivals), labels, ranked))
         training = _labelled_windows(start, shown, labels)
         fold_of = np.array([label.fold % folds for label in labels])
         weights: Finetuned

@@ -17,6 +17,7 @@ from robust_qa.fields.linear import FIXED, RANKER, READER, SEEN, STOP, STOPS, TA
 from robust_qa.fields.softmax import Case, Problem, value_choices
 from robust_qa.values import Kind, learn_kind
 
+_MOST_EAGER = 2.0  # as the saved reader is bolder than those of the folds
 _NEARLY_ALWAYS = 0.85
 _FINDABLE = 0.3  # the share of a column's values that must stand in their documents
 
@@ -119,7 +120,8 @@ def _weighed(
     weights = [by_fold[fold] for fold in folds]
     if column.max_values > 1:  # one more raises F1 if its chance is over half of the column's F1
         decisions = list(map(replace(column, eagerness=1).decide, shortlists, weights))
-        column = replace(column, eagerness=2 / max(_f1(column, labels, decisions), 0.5) - 1)
+        eagerness = 2 / max(_f1(column, labels, decisions), 0.01) - 1
+        column = replace(column, eagerness=min(eagerness, _MOST_EAGER))
     return column, fit(folds >= 0), list(map(column.decide, shortlists, weights))
 
 

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from robust_qa.model.speed import Speed
 
 _WORTH_TRYING = 0.15  # the share of a column's cells that are wrong, though their values are there
+_RIVALS = 2  # excerpts that the reader learns from, besides those with the values
 _LEAST_SAY = 0.15
 _FEWEST_STEPS, _MOST_EPOCHS = 20, 5
-_FROZEN = 0.66  # the least share of the blocks that do not learn, where the words know much
+_FROZEN = 0.66  # the least share of the blocks that do not learn, outside prose
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Plan:
     epochs: int
     folds: int
     small: bool = False  # the smaller start
-    deep: bool = False  # the words' F1 is under 50, as in prose, so more blocks learn
+    prose: bool = False  # the words' F1 is under 50, so the reader has everything to learn
 
 
 def can_gain(learned: LearnedCopy) -> bool:
@@ -48,17 +49,17 @@ def epochs_for(cells: int, settings: Adaptation) -> int:
 def settings_for(plan: Plan, settings: Adaptation) -> Adaptation:
     if plan.small:
         settings = replace(settings, starts=settings.starts[:1]).with_small_start()
-    frozen = max(settings.validation.frozen, 0 if plan.deep else _FROZEN)
-    validation = replace(settings.validation, frozen=frozen)
-    rate = 2 * settings.recipe.learning_rate  # as the steps are few
-    recipe = replace(settings.recipe, epochs=plan.epochs, learning_rate=rate)
+    validation, recipe = settings.validation, replace(settings.recipe, epochs=plan.epochs)
+    if not plan.prose:  # the reader has only to settle a few rivals, so its top blocks do
+        validation = replace(validation, frozen=max(validation.frozen, _FROZEN))
+        recipe = replace(recipe, learning_rate=2 * recipe.learning_rate)
     return replace(settings, validation=validation, recipe=recipe)
 
 
 def reader_seconds(start: "Start", lengths: np.ndarray, plan: Plan, speed: "Speed") -> float:
     learning = 1 - len(start.recipe.freeze) / start.architecture.blocks
-    # A pass forward and back is three forward, and about half of the text is trained on.
-    passes = 2 + 1.5 * learning * plan.epochs * plan.folds
+    # A pass forward and back is three forward. Outside prose, half of the text is trained on.
+    passes = 1 + (3 if plan.prose else 1.5) * learning * plan.epochs * plan.folds
     return passes * speed.prediction(start.architecture, lengths, False, start.fast)
 
 
@@ -80,8 +81,10 @@ def read_where_it_helps(
 
     epochs = epochs_for(sum(len(own.labels) for own in columns), settings)
     matched, given, wanted = np.concatenate([own.counts for own in columns]).sum(axis=0)
-    best = Plan(epochs, min(settings.validation.folds, 3), deep=bool(4 * matched < given + wanted))
-    plans: list[Plan | None] = [best, Plan(epochs, 2)]
+    prose = bool(4 * matched < given + wanted)
+    plans: list[Plan | None] = [Plan(epochs, min(settings.validation.folds, 3)), Plan(epochs, 2)]
+    if prose:  # its excerpts are long, and a third fold would cost as much as the last run
+        plans[0] = Plan(epochs, 2, prose=True)
     plans += [*(Plan(fewer, 2, small=True) for fewer in range(epochs, -1, -1)), None]
     basis = [[label.example for label in own.labels] for own in columns], settings
     plan = budget.first_within(plans, seconds, basis) if budget else plans[0]
@@ -91,7 +94,7 @@ def read_where_it_helps(
     for start in load_starts(
         settings_for(plan, settings), device, budget.store if budget else None
     ):
-        read, weights = add_reader(columns, start, plan.folds)
+        read, weights = add_reader(columns, start, plan.folds, None if plan.prose else _RIVALS)
         helped = [own for own in read if has_a_say(own)]
         tried.append((sum(own.right.sum() for own in read), helped, weights))
     _, helped, weights = max(tried, key=lambda outcome: outcome[0])
