@@ -109,7 +109,7 @@ def test_a_credit_keeps_its_minus_although_no_label_had_one(fitted):
     assert rows[1]["Amount"] == "-9.00"
 
 
-@pytest.mark.parametrize("text", [" | \n", "Thank you for your order."])
+@pytest.mark.parametrize("text", [" | \n", "Hello", "Thank you for your order."])
 def test_a_document_without_rows_gets_one_empty_row_to_check(fitted, text):
     (row,) = filled(fitted.fields, Document("letter.txt", Path("letter.txt"), text))
     assert all(cell.check and not cell.values for cell in row.cells.values())

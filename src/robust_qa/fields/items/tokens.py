@@ -74,7 +74,7 @@ class Tokens(Layout):
         return [
             ("over", word[over] * (over >= 0)),
             ("over and shape", word[over] * (over >= 0), shape),
-            ("over two", word[over] * (over >= 0), word[over - 1] * (over > 0)),
+            ("over two", word[over] * (over >= 0), at_offset(word, -1)[over] * (over > 0)),
             ("edges", *edges, self.gap),
             ("room", room, self.gap, edges[0]),
             ("next room", at_offset(room, 1), at_offset(self.gap, 1), at_offset(edges[0], 1)),
