@@ -7,6 +7,7 @@ import pytest
 from printing import print_pdf
 
 from robust_qa.documents import read_document, read_documents, workers
+from robust_qa.documents.office import _raise_digits
 from robust_qa.errors import UserError
 
 FILES = [
@@ -58,3 +59,15 @@ def test_threads_share_a_few_workers_and_leave_nothing_in_the_cache(tmp_path, mo
     assert [document.text for document in documents] == [f"Rent {number}" for number in range(64)]
     assert len(started) <= min(workers.cores(), workers.MOST_WORKERS)
     assert not (tmp_path / "cache").exists()
+
+
+def test_a_raised_digit_in_a_doc_does_not_join_its_number(cases):
+    text = read_document(cases / "documents" / "raised_fee.doc").text
+    assert text == "The fee is $450¹ a month, on the 5th.\nThe deposit is $900⁴⁷ in all."
+
+
+def test_raised_digits_of_one_byte_stay_apart_too_but_only_after_a_number():
+    stream = bytearray(b"$45014 m2")
+    _raise_digits(stream, 4, 6)
+    _raise_digits(stream, 8, 9)
+    assert stream.decode("cp1252") == "$450¹^ m2"

@@ -5,6 +5,7 @@ each file is first rewritten in terms that it knows.
 """
 
 import re
+import struct
 import zipfile
 from collections.abc import Callable, Iterable
 from html import escape
@@ -24,6 +25,7 @@ _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _ODF_UNSEEN = ("tracked-changes", "annotation", "page-number", "page-count", "placeholder")
 _DOC_UNSEEN = re.compile(rb"[\x00\x3c\x53]\x08[\x01\x81]")  # deleted, hidden, or struck out twice
 _DOC_STRUCK = b"\x03\x37\x08\x01"  # a list of that one code
+_DOC_RAISED = re.compile(rb"\x48\x2a\x01|\x45\x48[\x04-\x7f]\x00")  # or by two points and more
 _PART = re.compile(r"(?!META-INF|Config).*\.(xml|rels)\Z")
 _NUMERALS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
@@ -94,13 +96,25 @@ def _doc_as_seen(data: bytes) -> bytes:
     for at in range(start + size // 2 + 2, min(start + size, len(table)), 4):
         page = 512 * int.from_bytes(table[at : at + 4], "little")
         runs = stream[page + 511]
-        for offset in filter(None, stream[page + 4 * runs + 4 : page + 5 * runs + 4]):
+        for run, offset in enumerate(stream[page + 4 * runs + 4 : page + 5 * runs + 4]):
             first = page + 2 * offset + 1
-            looks = slice(first, first + stream[first - 1])
-            if _DOC_UNSEEN.search(stream[looks]):
+            looks = stream[first : first + stream[first - 1]] if offset else b""
+            if _DOC_UNSEEN.search(looks):
                 stream[first - 1 : first + 3] = _DOC_STRUCK
+            elif _DOC_RAISED.search(looks):
+                _raise_digits(stream, *struct.unpack_from("<II", stream, page + 4 * run))
     file.write_stream("WordDocument", bytes(stream))
     return new.getvalue()
+
+
+def _raise_digits(stream: bytearray, start: int, end: int) -> None:
+    """Those that would join a number. Text of one byte a letter has only three raised digits."""
+    if re.fullmatch(rb"\d\0\d\0([\d ,]\0)*", stream[start - 2 : end]):
+        raised = stream[start:end:2].decode().translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        stream[start:end] = raised.encode("utf-16-le")
+    elif re.fullmatch(rb"\d\d[\d ,]*", stream[start - 1 : end]):
+        narrow = bytes.maketrans(b"0123456789", "^¹²³^^^^^^".encode("cp1252"))
+        stream[start:end] = stream[start:end].translate(narrow)
 
 
 def _rewritten(data: bytes, change: Callable[[dict[str, Any]], None]) -> bytes:
