@@ -303,7 +303,9 @@ def test_an_amount_with_more_digits_than_excel_keeps_stays_text():
     assert kind.for_excel("$1,234,567,890,123,456.00") == "$1,234,567,890,123,456.00"
 
 
-@pytest.mark.parametrize("name", ["Sean O'Brien", "Ann McDonald", "Nora Quist III", "Jo's Cafe"])
+@pytest.mark.parametrize(
+    "name", ["Sean O'Brien", "Ann McDonald", "Nora Quist III", "Jo's Cafe", "IBM UK"]
+)
 def test_a_name_in_capitals_gets_its_own_capitals_back(name):
     kind = learned(("Acme Ltd", "ACME LTD"), ("Ada Birch", "ADA BIRCH"))
     assert kind.written(name.upper()) == name

@@ -9,6 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from robust_qa.values.languages import (
@@ -26,6 +27,7 @@ _PUNCTUATION = set(".,;:!?*_=…“”‘()")
 _SIGNS = words("minus") | words("credit")
 _JOINING = words("to") | words("and") | words("minus") | set(DASHES + "/+×x")
 _BETWEEN = "(", ")", "a", "an"
+_NAMED_MONEY = re.compile(r"(?:\(|\bin )((?:[A-Z][\w.]* )+\w+)")
 _CLAUSE_END = re.compile(
     r"\d(?![\w ]{0,2} (?:week|month|day))|;|\n\n|(?<=\w{3})\.\s|\.\s+(?=[A-Z])"
 )
@@ -127,6 +129,14 @@ def clause(text: str, start: int, end: int) -> tuple[str, str]:
     before = _CLAUSE_END.split(text[max(start - 70, 0) : start])[-1].rstrip().rpartition("\n")[2]
     after = _CLAUSE_END.split(text[end : end + 50])[0]
     return before, re.sub(r"\n(?![a-z]).*", "", after, flags=re.DOTALL)  # a sentence may go on
+
+
+def kind_of_money(after: str) -> Iterator[Oddity]:
+    """As in "$500 (Hong Kong dollars)", where the sign does not tell."""
+    for phrase in _NAMED_MONEY.findall(after):
+        for name, money in pairwise(phrase.lower().split()):
+            if money.removesuffix("s") in currency_names() and not _is_count(name):
+                yield beside(phrase, f"{name} {money}")
 
 
 def rate(before: str, after: str) -> Iterator[Oddity]:

@@ -105,6 +105,7 @@ class NumberKind(ParsedKind):
             doubt = f"Check {{}}: it seems to be in {unit}, unlike the values in your table."
             yield Oddity(f"unit {unit_name(unit)}", doubt)
         yield from neighbours.rate(before, after)
+        yield from neighbours.kind_of_money(after)
         yield from neighbours.other_numbers(text, start, end)
         yield from neighbours.around_a_number(text, start, end)
         sign = _CREDIT_BELOW.match(text, end) or ending_at(_MINUS_APART, text, start, 4)

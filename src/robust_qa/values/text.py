@@ -57,7 +57,7 @@ class TextKind(Kind):
             text = text.upper()
         elif self.case == "lower":
             text = text.lower()
-        elif self.case == "title" and text.isupper() and len(text) > 3:
+        elif self.case == "title" and text.isupper() and re.search(r"\S{4}", text):
             text = _WORD.sub(_in_title_case, text)
         if self.surname_first and (name := _GIVEN_AND_SURNAME.fullmatch(text)):
             suffix = f", {name['suffix'].strip(', ')}" if name["suffix"] else ""
