@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 from robust_qa.documents import Document, cache, read_documents
 from robust_qa.documents.files import Source, Sources, named_documents
 from robust_qa.errors import UserError
+from robust_qa.fields.computed import Computed
 from robust_qa.fields.filling import DOCUMENTS_AT_ONCE, rows_of
 from robust_qa.fields.model import Fields
 from robust_qa.fields.reading import SpanReader
@@ -159,6 +160,10 @@ class Reader:
 
     def _predictions(self, cell: Cell) -> list[Prediction]:
         """Each value once, the taken ones first, behind an abstention if there is a reason."""
+        is_computed = self.fields and isinstance(self.fields.columns[cell.field], Computed)
+        if any(is_computed or not value.text for value in cell.values):
+            reason = f"the passage does not print the answer, which is {cell.text}"
+            return [Prediction("", 0, 0, cell.confidence, reason)]
         taken = [(value, cell.confidence) for value in cell.values]
         ceiling, values = cell.confidence if taken else 1, {value.value for value in cell.values}
         others = [(v, min(share, ceiling)) for v, share in cell.choices if v.value not in values]

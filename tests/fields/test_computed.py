@@ -1,8 +1,13 @@
 import random
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
 from registers import fill, learn, lease
+
+from robust_qa import Reader
+from robust_qa.fields.confidence import Calibration
+from robust_qa.model.settings import ReaderSettings
 
 
 def bill(number, net, tax, gross=""):
@@ -74,3 +79,32 @@ def test_a_share_that_rests_on_two_values_is_taken_for_an_accident():
         for n, net in enumerate([300, 700] * 8)
     }
     assert getattr(learn(rows).fields.columns.get("Fee"), "way", None) != "computed"
+
+
+@pytest.fixture(scope="module")
+def sums():
+    rows = {}
+    for number, net, tax in amounts():
+        cells = {"Sum": f"{net + tax:.2f}", "Net": f"{net:.2f}", "Tax": f"{tax:.2f}"}
+        rows[bill(number, cells["Net"], cells["Tax"])] = cells | {"Office": "Leith"}
+    return learn(rows)
+
+
+def test_a_value_that_every_row_has_is_marked_where_it_lacks_and_so_is_its_sum(sums):
+    cells = fill(sums, lease(99, "The work costs $500.00 net."))
+    assert (cells["Tax"].text, cells["Tax"].check, cells["Sum"].check) == ("", True, True)
+    assert "each of your rows has one" in cells["Tax"].reason
+
+
+def test_a_sum_is_marked_where_a_part_is_for_its_confidence_alone(sums):
+    lines = sums.fields.calibrations | {"Tax": Calibration(intercept=-5)}
+    unsure = replace(sums, fields=replace(sums.fields, calibrations=lines))
+    cell = fill(unsure, bill(99, "500.00", "40.00"))["Sum"]
+    assert (cell.check, cell.reason) == (True, "Check Tax, from which this follows.")
+
+
+@pytest.mark.parametrize("heading, value", [("Sum", "540.00"), ("Office", "Leith")])
+def test_a_question_for_what_is_not_printed_gets_no_other_span(sums, heading, value):
+    reader = Reader(None, None, ReaderSettings(), fields=sums.fields)
+    (answer,) = reader.answer(heading, bill(99, "500.00", "40.00"))
+    assert answer.text == "" and answer.reason.endswith(f"which is {value}")

@@ -81,16 +81,17 @@ class Computed:
                 meaning = date.fromordinal(min(max(int(size), 1), 3_000_000)).isoformat()
             evidence = next(one for part in parts.values() for one in part.values)
             values = [replace(evidence, value=self.kind.write(Mention(0, 0, meaning), ""))]
-        doubted = [heading for heading, part in parts.items() if part.check]
-        return Cell(
-            next(iter(parts.values())).document,
-            self.heading,
-            tuple(values),
-            self.holds * prod(part.confidence for part in parts.values()),
-            check=bool(doubted),
-            reason=f"Check {' and '.join(doubted)}, from which this follows." if doubted else None,
-            kind=self.kind,
-        )
+        document = next(iter(parts.values())).document
+        confidence = self.holds * prod(part.confidence for part in parts.values())
+        cell = Cell(document, self.heading, tuple(values), confidence, False, kind=self.kind)
+        return self.doubted(cell, row)
+
+    def doubted(self, cell: Cell, row: Cells) -> Cell:
+        """Marked if any of the cells is from which it follows."""
+        if cell.reason or not (parts := [h for h in self.formula.factors if row[h].check]):
+            return cell
+        reason = f"Check {' and '.join(parts)}, from which this follows."
+        return replace(cell, check=True, reason=reason)
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         return vars(self) | {"kind": self.kind.stored()}, {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from robust_qa.documents import Document
 from robust_qa.fields.column import Column
-from robust_qa.fields.computed import Checked
+from robust_qa.fields.computed import Checked, Computed
 from robust_qa.fields.confidence import Calibration, marked
 from robust_qa.fields.copied.column import Copied
 from robust_qa.fields.familiar import Familiar, are_documents
@@ -61,8 +61,11 @@ class Fields:
         if (parts := self.familiar.parts(text)) and are_documents(parts, copied):
             doubts.append(_TWO)
         doubts += document.warnings
-        own = [self.calibrations[h].of(row[h]) for h in self.headings if h in row]
-        cells = []
+        for heading, column in self.columns.items():
+            row[heading] = marked(self.calibrations[heading].of(row[heading]), self.check_below)
+            if isinstance(column, Computed):
+                row[heading] = column.doubted(row[heading], row)
+        own, cells = [row[heading] for heading in self.headings if heading in row], []
         for cell in own + (self.items.fill(text) if self.items else []):
             threshold = max(self.check_below, CHECK_BELOW) if cell.row else self.check_below
             cell = marked(cell, threshold, doubts)

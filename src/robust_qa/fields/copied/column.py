@@ -156,6 +156,8 @@ class Copied:
             values.append(text.value_at(reading.value, start, end))
             doubts.append(reading.doubt)
             doubts += self.doubts.of(self.heading, self.kind, text, ranked.known, values[-1], score)
+        if not values and not self.optional:
+            doubts.append("Look for a value: none was found, but each of your rows has one.")
         choices = []
         for span, probability in decision.ranking[:_CHOICES]:
             start, end = places[span]
