@@ -100,6 +100,7 @@ def test_answers_that_the_documents_do_not_tell_are_seldom_learned_and_never_cop
         fitted = learn(rows)
         unlearned += "commonest" in fitted.findings.choice["unlearned"].get("Paid", "")
         assert getattr(fitted.fields.columns.get("Paid"), "way", "judged") == "judged"
+        assert getattr(fill(fitted, lease(99, PETS)).get("Paid"), "check", True)
     assert unlearned >= 7
 
 
@@ -125,3 +126,28 @@ def test_the_embedder_knows_other_words_and_is_stored_once():
             fill(fitted, lease(99, f"The tenant may bring a {word} along."))["Pets"].text == answer
         )
     assert [name for name in stored(fitted.fields)[1] if "embedder" in name] == ["shared.embedder"]
+
+
+def test_a_column_whose_record_may_be_luck_is_marked_throughout():
+    cell = fill(learn(dict([*pets().items()][:6])), lease(99, PETS))["Pets"]
+    assert (cell.text, cell.check) == ("Yes", True)
+    assert "do not yet show" in cell.reason
+
+
+def test_a_number_that_one_row_alone_has_is_not_stored():
+    rows = pets("25.00", "10.00", "Pet fee")
+    rows[lease(20, PETS)] = {"Pet fee": "77.13", "Paid out": "4711.50"}
+    fitted = learn(rows)
+    assert sorted(fitted.fields.columns["Pet fee"].answers) == ["10.00", "25.00"]
+    assert "Paid out" not in fitted.fields.columns
+    assert "77.13" in set(fitted.findings.held_out["label"])
+
+
+def test_a_sentences_first_word_is_not_taken_for_the_name_of_an_answer():
+    said = {"Card": "We have charged your account.", "Transfer": "Please wire the sum to our bank."}
+    answers = [*said] * 8
+    fitted = learn({lease(n, said[own]): {"Paid by": own} for n, own in enumerate(answers)})
+    assert (
+        fill(fitted, lease(99, "We ask you to wire the sum to our bank."))["Paid by"].text
+        == "Transfer"
+    )

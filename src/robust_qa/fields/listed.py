@@ -67,7 +67,8 @@ def under_other_names(labels: Sequence[Label]) -> Iterator[list[Label]]:
         merits = {
             name: (count / len(rows) - (spread[name] - count) / len(labels), -len(name), name)
             for name, count in Counter(name for own in rows for name in own).items()
-            if _shortens(value, name) or 2 < count == len(rows) == spread[name]
+            if _shortens(value, name)
+            or (2 < count == len(rows) == spread[name] and not _opens_sentences(name, labels))
         }
         guesses[value] = sorted(merits, key=merits.__getitem__, reverse=True)[:_MOST_GUESSES]
     if any(guesses.values()):
@@ -115,6 +116,12 @@ def with_spellings(learned: Learned | str, labels: Sequence[Label]) -> Learned |
     cells = [by_fold[a.fold].respelled(b) for a, b in zip(labels, learned.held_out, strict=True)]
     restored = [a.with_values(b.values) for a, b in zip(learned.labels, labels, strict=True)]
     return replace(learned, column=listed(None), labels=restored, held_out=cells)
+
+
+def _opens_sentences(word: str, labels: Sequence[Label]) -> bool:
+    """As "We" and "Please" do, which have a capital for no other reason."""
+    as_name = re.compile(rf"[\w,:] +{word}\b|\b{word}\b(?! [a-z])")
+    return " " not in word and not any(as_name.search(label.text.text) for label in labels)
 
 
 def _is_name(value: str) -> bool:

@@ -42,6 +42,8 @@ def _best_way(heading: str, labels: Sequence[Label], without: Sequence[str]) -> 
     from robust_qa.fields.copied.fit import learn_copied
     from robust_qa.fields.judged.fit import learn_judged
 
+    if len(labels) == 1:
+        return "only one row has a label for it"
     alike = _spelled_alike(labels)
     counts = Counter(value for label in alike for value in label.values)
     is_yes_or_no = bool(counts) and {answer.casefold() for answer in counts} <= YES | NO

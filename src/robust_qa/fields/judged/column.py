@@ -1,7 +1,7 @@
 """A judged column. A document is scored by its most telling sentence, which is the evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from itertools import combinations
 from typing import Any, ClassVar
@@ -18,6 +18,7 @@ from robust_qa.values import Kind
 
 YES = {"yes", "y", "x", "true", "1", "ja", "j", "oui", "si", "sí", "sì", "sim", "✓", "✔", "☒", "☑"}
 NO = {"no", "n", "", "false", "0", "nein", "non", "nee", "não", "-", "☐"}
+_LUCK = "Your rows do not yet show that the documents tell this column's answers."
 _ARRAYS = "terms", "weights", "directions", "slopes", "biases"
 
 
@@ -43,6 +44,7 @@ class Judged:
     slopes: np.ndarray = field(repr=False)  # from a document's score to each answer's log odds
     biases: np.ndarray = field(repr=False)  # of each possible cell
     embedder: Embedder | None = field(default=None, repr=False)
+    may_be_luck: bool = False  # that its held-out answers were right
 
     def fill(
         self, texts: Sequence[Text], rows: Sequence[Cells], reader: SpanReader | None
@@ -70,8 +72,10 @@ class Judged:
         taken = tuple(values[n] for n in np.flatnonzero(cells[best]) if values[n].value)
         pairs = zip(values, (chances @ cells).tolist(), strict=True)
         choices = tuple(sorted(pairs, key=lambda choice: -choice[1]))
-        confidence = float(chances[best])
-        return Cell(name, self.heading, taken, confidence, False, choices=choices, is_list=is_list)
+        cell = Cell(
+            name, self.heading, taken, float(chances[best]), choices=choices, is_list=is_list
+        )
+        return replace(cell, check=self.may_be_luck, reason=_LUCK if self.may_be_luck else None)
 
     def _value(self, text: Text, answer: str, scores: np.ndarray) -> Value:
         """A no may rest on silence: no sentence stands out, nor is the best one on the heading."""

@@ -13,12 +13,18 @@ from robust_qa.fields.judged.scoring import Corpus
 
 _USUAL_SLOPE, _SLOPE_PULL, _BIAS_PULL = 1.3, 2.0, 0.2
 _FOLDS = 8
+_NO_LUCK = 3  # a third of random columns pass one standard deviation, and hardly any this
 _ONE_MORE = (
     0.3  # log odds; F1 over values is best where a list takes an answer at a little under 50%
 )
 
 
 def learn_judged(heading: str, labels: Sequence[Label], embedder: Embedder | None) -> Learned | str:
+    # The model holds its answers, and may hold no single document's number or date.
+    counts = Counter(value for label in labels for value in label.values)
+    private = {v for v, count in counts.items() if count == 1 and any(map(str.isdigit, v))}
+    apart = [label for label in labels if private.intersection(label.values) - YES - NO]
+    labels = [label for label in labels if label not in apart]
     is_list = any(len(label.values) > 1 for label in labels)
     cells = [set(label.values) or (set() if is_list else {""}) for label in labels]
     answers = [a for a, _ in Counter(a for cell in cells for a in sorted(cell)).most_common()]
@@ -40,8 +46,11 @@ def learn_judged(heading: str, labels: Sequence[Label], embedder: Embedder | Non
         scores[held] = corpus.scores(weights(folds != fold))[held]
     pooled = np.logaddexp.reduceat(scores, corpus.first)
     by_names = np.logaddexp.reduceat(corpus.scores(np.array(names).T), corpus.first)
-    if not any(_beats_guessing(own[:, ~is_no], wanted[:, ~is_no]) for own in (pooled, by_names)):
+    link = max(_link(own[:, ~is_no], wanted[:, ~is_no]) for own in (pooled, by_names))
+    if link <= 1:
         return "nothing in the documents tells its answers better than always giving the commonest"
+    # One of two answers may be mere silence, in words that are not known as a no.
+    link = max(link, *(_link(pooled[:, n], wanted[:, n]) for n in np.flatnonzero(~is_no)[:2]))
     sizes = [min(map(len, cells)), max(map(len, cells))]
     possible = possible_cells(len(answers), *sizes)
     # A rare yes is what the user looks for, so to miss it weighs as much as to miss the many noes.
@@ -52,21 +61,23 @@ def learn_judged(heading: str, labels: Sequence[Label], embedder: Embedder | Non
 
     def column(used: np.ndarray) -> Judged:
         slopes, biases = _weighed(pooled[used], wanted[used], possible, is_no)
-        return Judged(heading, answers, sizes, leaning, *learned, slopes, biases, embedder)
+        parts = *learned, slopes, biases, embedder
+        return Judged(heading, answers, sizes, leaning, *parts, may_be_luck=link < _NO_LUCK)
 
     by_fold = {fold: column(folds != fold) for fold in np.unique(folds)}
     each = zip(folds, labels, np.split(scores, corpus.first[1:]), strict=True)
     held_out = [by_fold[fold].cell(label.text, own) for fold, label, own in each]
-    return Learned(column(folds >= 0), labels, held_out)
+    held_out += column(folds >= 0).fill([label.text for label in apart], [], None)
+    return Learned(column(folds >= 0), [*labels, *apart], held_out)
 
 
-def _beats_guessing(scores: np.ndarray, wanted: np.ndarray) -> bool:
-    """Whether scores and answers go together by more than luck's standard deviation.
+def _link(scores: np.ndarray, wanted: np.ndarray) -> float:
+    """How far scores and answers go together, in luck's standard deviations.
 
     Counting the right cells instead would leave a useful column empty one time in five.
     """
     standard = [(own - own.mean(axis=0)) / (own.std(axis=0) + 1e-6) for own in (scores, wanted)]
-    return bool((standard[0] * standard[1]).sum() > np.sqrt(wanted.size))
+    return float((standard[0] * standard[1]).sum() / np.sqrt(wanted.size))
 
 
 def _weighed(
