@@ -67,7 +67,7 @@ def test_the_report_names_what_was_not_found_and_what_could_not_be_learned(adapt
     page = adapted.report.read_text()
     assert adapted.summary.startswith("Use this model: on documents that it had not seen")
     assert "It could not learn: Owner." in adapted.summary
-    assert "only 0 of its 16 values stand in their documents" in page
+    assert "none of its 16 values stand in their documents" in page
     assert "99999" in page.partition("Values that are not in")[2].partition("<h2>")[0]
     assert adapted.estimate["after"] > 80 > adapted.estimate["before"]
 

@@ -151,3 +151,10 @@ def test_a_sentences_first_word_is_not_taken_for_the_name_of_an_answer():
         fill(fitted, lease(99, "We ask you to wire the sum to our bank."))["Paid by"].text
         == "Transfer"
     )
+
+
+def test_a_column_of_only_noes_and_blanks_is_not_learned():
+    rows = {
+        text: own | {"Paid": "No" * (n % 3 > 0)} for n, (text, own) in enumerate(pets().items())
+    }
+    assert "Paid" in learn(rows).findings.choice["unlearned"]

@@ -46,7 +46,7 @@ def learn_copied(
     if not found:
         return "no row has a value for it"
     if np.mean(found) < _FINDABLE:
-        return f"only {sum(found)} of its {len(found)} values stand in their documents"
+        return f"{sum(found) or 'none'} of its {len(found)} values stand in their documents"
     column, ranked, copies = learn_ranking(heading, kind, located, "copies" not in without)
     column, weights, decisions = _weighed(
         column, located, list(map(column.shortlist, ranked)), reads=False

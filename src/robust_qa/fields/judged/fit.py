@@ -77,7 +77,7 @@ def _link(scores: np.ndarray, wanted: np.ndarray) -> float:
     Counting the right cells instead would leave a useful column empty one time in five.
     """
     standard = [(own - own.mean(axis=0)) / (own.std(axis=0) + 1e-6) for own in (scores, wanted)]
-    return float((standard[0] * standard[1]).sum() / np.sqrt(wanted.size))
+    return float((standard[0] * standard[1]).sum() / np.sqrt(wanted.size or 1))
 
 
 def _weighed(
