@@ -1,4 +1,4 @@
-"""Small extractive question answering models for new domains, and which tricks helped."""
+"""Fill a table from documents, adapt small question answering models, and study what helps."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

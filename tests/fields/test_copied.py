@@ -76,7 +76,9 @@ def test_what_is_stored_does_not_depend_on_a_documents_own_digits(heading, writt
 
 
 def test_only_a_column_that_the_reader_helps_keeps_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("robust_qa.fields.fit.can_gain", lambda own: own.column.kind.name != "text")
+    monkeypatch.setattr(
+        "robust_qa.fields.fit.can_gain", lambda own, _: own.column.kind.name != "text"
+    )
     monkeypatch.setattr(plan, "has_a_say", lambda own: own.column.heading == "Start")
     start, out = save_tiny_model(tmp_path / "start", blocks=3), tmp_path / "out"
     adapted = adapt(leases(), out, documents=LEASES / "old", model=start, settings=QUICK)

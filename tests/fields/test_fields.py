@@ -131,7 +131,7 @@ def test_short_of_time_the_words_alone_are_used_and_the_report_says_so(
     tmp_path, start, monkeypatch
 ):
     monkeypatch.setattr("robust_qa.model.speed.measure_speed", lambda device: Speed("cpu", 1, 1, 1))
-    monkeypatch.setattr("robust_qa.fields.fit.can_gain", lambda learned: True)
+    monkeypatch.setattr("robust_qa.fields.fit.can_gain", lambda *learned: True)
     monkeypatch.setattr("robust_qa.fields.copied.finetuning.add_reader", None)
     result = adapt(LEASES / "old.csv", tmp_path, documents=LEASES / "old", model=start, minutes=1)
     assert result.estimate["after"] > 80

@@ -16,6 +16,7 @@ from robust_qa.fields.copied.plan import can_gain, read_where_it_helps
 from robust_qa.fields.familiar import Familiar
 from robust_qa.fields.findings import findings_of
 from robust_qa.fields.items.fit import learn_items
+from robust_qa.fields.listed import with_spellings
 from robust_qa.fields.model import Fields
 from robust_qa.fields.text import Text
 from robust_qa.fields.ways import Labels, Outcomes, best_ways, with_other_columns
@@ -69,7 +70,11 @@ def _learn_fields(
 ) -> FittedTable:
     labels, without = labels_of(table, settings.seed), settings.without
     outcomes = best_ways(labels, without)
-    weak = [own for own in outcomes.values() if isinstance(own, LearnedCopy) and can_gain(own)]
+    weak = [
+        own
+        for heading, own in outcomes.items()
+        if isinstance(own, LearnedCopy) and can_gain(own, with_spellings(own, labels[heading]))
+    ]
     helped: list[LearnedCopy] = []
     reader: dict[str, Any] = {}
     if weak and "reader" not in without:

@@ -98,7 +98,7 @@ def add_reader(
 ) -> tuple[list[LearnedCopy], Finetuned]:
     """Cross-validate the reader, and let it have its say. With no epochs it is not finetuned.
 
-    It learns from the values' excerpts and this many others, or else from all that it will be shown.
+    It learns from the values' excerpts and `rivals` others, or else from all that it is shown.
     """
     labels = [label for own in columns for label in own.labels]
     ranked, splices = [one for own in columns for one in own.ranked], splices_of(columns)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from robust_qa.fields.column import Learned
 from robust_qa.fields.copied.fit import LearnedCopy
 from robust_qa.fields.linear import READER
 from robust_qa.fields.reading import windows_of
@@ -32,9 +33,11 @@ class Plan:
     prose: bool = False  # the words' F1 is under 50, so the reader has everything to learn
 
 
-def can_gain(learned: LearnedCopy) -> bool:
+def can_gain(learned: LearnedCopy, respelled: Learned | str) -> bool:
+    """A cell that the table's own spelling puts right needs no reader."""
     whole = np.array([label.is_whole for label in learned.labels])
-    return (whole & ~learned.right).mean() >= _WORTH_TRYING
+    right = learned.right if isinstance(respelled, str) else learned.right | respelled.right
+    return (whole & ~right).mean() >= _WORTH_TRYING
 
 
 def epochs_for(cells: int, settings: Adaptation) -> int:
