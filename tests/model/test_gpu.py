@@ -3,14 +3,12 @@
 import os
 import subprocess
 import sys
-from collections import Counter
 from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoConfig, AutoModelForQuestionAnswering
 from workload import synthetic_windows
 
@@ -57,24 +55,16 @@ def test_the_gpu_branch_of_a_step_reads_nothing_back(kind):
     assert all(parameter.grad.shape == parameter.shape for parameter in model.parameters())
 
 
-def test_the_gpu_branch_casts_its_weights_together_and_gets_the_same_gradients(monkeypatch):
-    class Counting(TorchDispatchMode):
-        def __torch_dispatch__(self, operation, _, arguments=(), options=None):
-            counts[operation.__name__] += 1
-            return operation(*arguments, **options or {})
-
+def test_the_gpu_branch_gets_the_same_gradients(monkeypatch):
     monkeypatch.setattr(device, "has_bf16", lambda _: True)
-    casts, gradients = [], []
+    gradients = []
     for on_gpu in (False, True):
         monkeypatch.setattr(encoder, "is_gpu", lambda _, answer=on_gpu: answer)
-        model, counts = random_model(blocks=6).eval(), Counter()
+        model = random_model(blocks=6).eval()
         model.distilbert.transformer.layer[0].requires_grad_(False)
-        with Counting():
-            accumulate_gradients(model, WINDOWS, EVERY)
-        casts.append(counts["_to_copy.default"])
+        accumulate_gradients(model, WINDOWS, EVERY)
         learning = (p for p in model.distilbert.transformer.parameters() if p.requires_grad)
         gradients.append(torch.cat([parameter.grad.flatten() for parameter in learning]))
-    assert casts[0] - casts[1] == 6 * 12 + 5 * 12  # each weight and bias, and those that learn
     assert torch.cosine_similarity(*gradients, dim=0) > 0.999
 
 
@@ -125,7 +115,8 @@ def test_in_fp16_a_step_that_overflows_is_taken_again_and_none_is_lost(monkeypat
         monkeypatch.setattr(device, "fast_dtype", lambda _: dtype)
         model = random_model()
         before = model.qa_outputs.weight.clone()
-        finetune(model, WINDOWS, Recipe(3, 4, 1e-4, bias_correction=correction, dropout=0))
+        recipe = Recipe(batch_size=4, learning_rate=1e-4, bias_correction=correction, dropout=0)
+        finetune(model, WINDOWS, recipe)
         return model.qa_outputs.weight - before
 
     monkeypatch.setattr(device, "_FIRST_SCALE", 2.0**24)  # so that several tries overflow

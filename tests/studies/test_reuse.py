@@ -147,7 +147,8 @@ def test_a_project_and_its_results_from_release_0_4_0_open_whole(tmp_path, cases
     bootstrap_project(tmp_path)
     with KedroSession.create(env="own") as session:
         catalog = session.load_context().catalog
-    stored = {n: catalog.load(n) for n in pipelines["__default__"].all_outputs() - {"report"}}
+    outputs = pipelines["__default__"].all_outputs() - {"report", "table__variants-intervals"}
+    stored = {name: catalog.load(name) for name in outputs}  # all that the release wrote
     assert [(e.document, e.values) for e in stored["examples"]] == [("", ())] * 12
     assert len(before := written()) == 2
 
