@@ -79,6 +79,8 @@ def domain_table(scores: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
 
 def interval_table(answers: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
     rows = []
+    if not is_course_data(set(answers["domain"])):  # stored results may hold that rule all the same
+        answers = answers[answers["rule"] != COURSE]
     for (split, variant), runs in _in_order(answers.dropna(subset="f1"), variants):
         for rule, own in runs.groupby("rule", sort=False):
             exact = own.drop(columns=COUNTS, errors="ignore").assign(f1=own["exact_match"])
