@@ -88,6 +88,7 @@ def _learn_fields(
         "blend": reader.get("blend", 0.0),
         "read": [own.column.heading for own in helped],
     }
+    learned.sort(key=lambda own: fields.headings.index(own.column.heading))
     return FittedTable(findings_of(learned, unlearned, how), fields=fields, **reader)
 
 
