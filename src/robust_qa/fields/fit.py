@@ -81,7 +81,7 @@ def _learn_fields(
         helped, reader = read_where_it_helps(weak, settings, device, budget)
         outcomes |= {own.column.heading: own for own in helped}
     outcomes = with_other_columns(labels, outcomes, without)
-    fields, learned = _calibrated(table, outcomes, reads=bool(helped))
+    fields, learned = _calibrated(table, outcomes)
     unlearned = {heading: why for heading, why in outcomes.items() if isinstance(why, str)}
     how = {
         "start": reader["weights"].start.name if helped else None,
@@ -102,7 +102,7 @@ def with_untrained_reader(fields: Fields) -> Fields:
         if isinstance(column, Copied):
             weights = usual_weights(column, reads=True)
             columns[heading] = replace(column, with_reader=weights, asks_below=0.5)
-    return replace(fields, columns=columns, reads=True)
+    return replace(fields, columns=columns)
 
 
 def labels_of(table: FieldTable, seed: int = 0) -> Labels:
@@ -127,7 +127,7 @@ def labels_of(table: FieldTable, seed: int = 0) -> Labels:
     return labels
 
 
-def _calibrated(table: FieldTable, outcomes: Outcomes, reads: bool) -> tuple[Fields, list[Learned]]:
+def _calibrated(table: FieldTable, outcomes: Outcomes) -> tuple[Fields, list[Learned]]:
     """The model, and its columns with their held-out cells marked as it would mark them."""
     learned = {heading: own for heading, own in outcomes.items() if isinstance(own, Learned)}
     if not learned:
@@ -151,7 +151,6 @@ def _calibrated(table: FieldTable, outcomes: Outcomes, reads: bool) -> tuple[Fie
         table.document_heading,
         threshold,
         Familiar.of(texts),
-        reads,
     )
     return fields, [
         replace(own, held_out=[marked(cell, threshold) for cell in own_cells])

@@ -28,7 +28,6 @@ class Fields:
     document_heading: str = "document"
     check_below: float = 0.95  # a confidence
     familiar: Familiar = Familiar()
-    reads: bool = False  # whether any column asks a reader
     items: Items | None = None
 
     @property

@@ -81,7 +81,7 @@ def _under(prefix: str, arrays: Arrays) -> Arrays:
 
 
 def _from_format_1(described: dict[str, Any]) -> dict[str, Any]:
-    """All of its columns are copied, and its folder always holds a reader."""
+    """All of its columns are copied."""
     columns = described.pop("fields")
     for own in columns:
         words, reader = own["by_words"], own["with_reader"]
@@ -89,4 +89,4 @@ def _from_format_1(described: dict[str, Any]) -> dict[str, Any]:
         own["by_words"], own["with_reader"] = words["weights"], reader and reader["weights"]
         own |= {"way": "copied", "max_tokens": own.pop("longest"), "max_values": own.pop("most")}
     familiar = {"least_known": described.pop("least_known")}
-    return described | {"columns": columns, "familiar": familiar, "reads": True}
+    return described | {"columns": columns, "familiar": familiar}
